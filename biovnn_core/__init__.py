@@ -1,0 +1,1 @@
+"""Predict and explain cancer gene dependencies with a network wired like Reactome."""

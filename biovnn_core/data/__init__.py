@@ -1,0 +1,1 @@
+"""Users' files, gene names, Reactome, DepMap and the demo cohort."""

@@ -1,0 +1,1 @@
+"""Metrics, baselines and controls, always on held-out lines."""

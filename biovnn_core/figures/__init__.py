@@ -1,0 +1,1 @@
+"""Table in, Plotly figure or pyvis network out."""

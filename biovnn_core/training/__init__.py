@@ -1,0 +1,1 @@
+"""From a cohort to fitted networks: selection, splits, fitting and background runs."""

@@ -1,0 +1,32 @@
+"""What a run says about itself while it works."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One finished pass over a fold's training pairs, counted from 1. Losses are means per pair."""
+
+    epoch: int
+    training_loss: float
+    validation_loss: float
+    pairs: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The current step in words, the share of the run that is done, and the epoch if one just ended."""
+
+    step: str
+    done: float
+    fold: int | None = None
+    epoch: Epoch | None = None
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def quiet(progress: Progress) -> None:
+    """Report nothing."""

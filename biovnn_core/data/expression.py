@@ -1,0 +1,94 @@
+"""The one reader of expression, for training, prediction and uploads alike."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.data.grids import check_shape
+from biovnn_core.data.matrices import ReadReport, read_matrix, repeated, some
+from biovnn_core.data.parsed import read_once
+from biovnn_core.data.sources import Source
+from biovnn_core.errors import InputError
+
+__all__ = ["Expression", "ReadReport", "read_expression"]
+
+# Cytosolic ribosomal proteins and a few other genes that every human cell expresses strongly.
+_ABUNDANT = r"RP[LS](\d+A?|P[012])|ACTB|ACTG1|GAPDH|EEF1A1|EEF2|PPIA|UBC|TPT1|HSP90AB1|NPM1|ENO1"
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """Samples by approved symbols (float32 as given, NaN where missing), and each file's report."""
+
+    values: pd.DataFrame
+    reports: list[ReadReport]
+
+
+def read_expression(*sources: Source | pd.DataFrame, keep: bool = False) -> Expression:
+    """Read one or more tables of expression, each with genes in its rows or in its columns.
+
+    Parameters
+    ----------
+    sources
+        Paths, uploads or DataFrames. Their samples are stacked; a gene that one lacks is NaN there.
+    keep
+        Keep a parsed copy of large files on disk. Uploads are never kept.
+    """
+    if not sources:
+        raise InputError("No expression file was given. Choose at least one.")
+    tables, reports = [], []
+    for source in sources:
+        values, report = read_once(source) if keep else read_matrix(source)
+        values, report = _replace_infinite(values, report)
+        if _is_relative(values):
+            raise InputError(
+                f"{report.file} looks z-scored or centred per gene, so it no longer tells which genes are "
+                "high within a sample. Give the values from before that step: TPM, log TPM, FPKM or counts."
+            )
+        tables.append(values)
+        reports.append(report)
+        check_shape("This set of files", sum(map(len, tables)), 0)
+    if twice := repeated([sample for table in tables for sample in table.index]):
+        files = [
+            report.file for table, report in zip(tables, reports, strict=True) if twice[0] in table.index
+        ]
+        raise InputError(
+            f"Duplicate sample names across files: {some(twice)} ({some(files)}). "
+            "Give each sample a name of its own; a file of one sample is named by its file name."
+        )
+    return Expression(tables[0] if len(tables) == 1 else pd.concat(tables, sort=False), reports)
+
+
+def _replace_infinite(values: pd.DataFrame, report: ReadReport) -> tuple[pd.DataFrame, ReadReport]:
+    """The logarithm of zero keeps its rank, as a finite value below the rest of its sample."""
+    numbers = values.to_numpy()
+    if not np.isinf(numbers).any():
+        return values, report
+    if len(places := np.argwhere(np.isposinf(numbers))):
+        row, column = places[0]
+        raise InputError(
+            f"{report.file}: the value of {values.columns[column]} in {values.index[row]!r} is infinite. "
+            "Correct it or leave the cell blank."
+        )
+    floor = numbers.min(axis=1, where=np.isfinite(numbers), initial=0, keepdims=True) - 1
+    values = pd.DataFrame(np.where(np.isinf(numbers), floor, numbers), values.index, values.columns)
+    note = "Read -Inf, the logarithm of zero, as lower than every other value of its sample."
+    return values, replace(report, notes=[*report.notes, note])
+
+
+def _is_relative(values: pd.DataFrame) -> bool:
+    """Whether each gene was measured against its own mean, which erases the differences between genes."""
+    if np.count_nonzero(values.to_numpy() < 0) < 0.25 * np.count_nonzero(~np.isnan(values.to_numpy())):
+        return False
+    # This sign holds for a single sample too: what is abundant in every cell ranks no higher than the rest.
+    abundant = values.columns.str.fullmatch(_ABUNDANT)
+    if abundant.sum() >= 10 and abundant.mean() < 0.2:
+        ranks = values.iloc[:50].rank(axis=1, pct=True).loc[:, abundant]
+        if ranks.median(axis=1).median() < 0.7:
+            return True
+    genes = values.iloc[:, :: max(1, values.shape[1] // 1000)].astype(float)
+    means, spread = genes.mean(), genes.std().median()
+    # Part of a z-scored cohort has means near zero only; with many genes that is evidence enough.
+    tolerance = 0.3 if genes.shape[1] >= 1000 and len(genes) >= 10 else 0.01
+    return bool(means.abs().median() < tolerance * spread)

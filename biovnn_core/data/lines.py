@@ -1,0 +1,116 @@
+"""What is known about cell lines, and lists of names."""
+
+import re
+from itertools import islice
+
+import pandas as pd
+
+from biovnn_core.data.grids import MAX_GENES, plain
+from biovnn_core.data.matrices import repeated, some
+from biovnn_core.data.sources import Source, name_of, open_source
+from biovnn_core.data.tables import CELL, read_table, split_rows
+from biovnn_core.errors import InputError, unknown
+
+# The headers that supply each column, best first, as `plain` spells them.
+_IDS = ["modelid", "depmapid"]
+_COLUMNS = {
+    "name": ["name", "strippedcelllinename", "celllinename", "cellline", "cclename"],
+    "lineage": ["lineage", "oncotreelineage", "tissue"],
+    "disease": ["disease", "oncotreeprimarydisease", "primarydisease"],
+    "patient": ["patient", "patientid"],
+}
+_OTHER_NAMES = ["celllinename", "cclename", "alias", "aliases"]
+_BLANK = ["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL"]
+_LIST_HEADER = re.compile(
+    r"(common)?essentials?|(hugo|hgnc|gene|target|line|cellline|sample|model|depmap)s?(id|name|symbol)?s?"
+    r"|(id|name|symbol)s?|x"
+)
+
+
+def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
+    """Read the lines' metadata, from any DepMap release or a table whose first column is the id.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by id, with the text columns ``name``, ``lineage``, ``disease`` and ``patient``, then the
+        file's other columns: numbers where every cell is one, else text.
+    """
+    file = "The table of lines" if isinstance(source, pd.DataFrame) else name_of(source)
+    table = source if isinstance(source, pd.DataFrame) else read_table(source)
+    if table.index.name or not isinstance(table.index, pd.RangeIndex):
+        table = table.reset_index(allow_duplicates=True)
+    if table.empty or table.shape[1] > 1000:
+        raise InputError(f"{file} is no table of lines. It needs a row for each line, with its id first.")
+    columns = [(str(title).strip(), cells.astype("str").str.strip()) for title, cells in table.items()]
+    first = next((place for place, (title, _) in enumerate(columns) if plain(title) in _IDS), 0)
+    # A lab's own ids come first, and stay the ids though a later column gives DepMap's.
+    ids = columns.pop(0 if plain(columns[0][0]) in ("id", "sample", "sampleid") else first)[1].fillna("")
+    if (ids == "").any():
+        raise InputError(f"{file}: row {ids.tolist().index('') + 1} below the header has no id. Add one.")
+    if twice := repeated(ids.tolist()):
+        raise InputError(f"{file} has duplicate ids: {some(twice)}. Keep one row for each line.")
+    if twice := repeated([title for title, _ in columns if title]):
+        raise InputError(f"{file} has duplicate columns: {some(twice)}. Give each a name of its own.")
+    rest = {title: cells for title, cells in columns if title}
+    lines = {}
+    for column, headers in _COLUMNS.items():
+        titles = [title for header in headers for title in rest if plain(title) == header]
+        title = column if column in rest else next(iter(titles), "")
+        cells = rest.pop(title, pd.Series(index=ids.index, dtype="str"))
+        lines[column] = cells.mask(cells.isin([""] if column == "name" else _BLANK))
+    lines["name"] = lines["name"].fillna(ids)
+    lines |= {title: _typed(title, cells.mask(cells.isin(_BLANK))) for title, cells in rest.items()}
+    return pd.DataFrame(lines).set_axis(pd.Index(ids.tolist(), dtype="str", name="line"))
+
+
+def find_line(text: str, lines: pd.DataFrame) -> str:
+    """The id of a line, given its id or its name in any case and punctuation."""
+    if text in lines.index:
+        return text
+    others = [title for title in lines.columns if plain(str(title)) in _OTHER_NAMES]
+    spellings = [lines.index.to_series(), lines["name"], *(lines[title].dropna() for title in others)]
+    # As typed first: KMH-2 and KM-H2 are different lines.
+    for spell in (str.strip, plain):
+        for names in spellings:
+            wanted = spell(text)
+            found = [line for line, name in names.items() if wanted and spell(str(name)) == wanted]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                options = some([f"{line} ({lines.at[line, 'name']})" for line in found], most=10)
+                raise InputError(f"{text!r} fits several lines: {options}. Give the id.")
+    raise unknown("line", text, [*lines["name"].dropna(), *lines.index])
+
+
+def read_names(source: Source) -> list[str]:
+    """Read a list of genes or lines: one a line or between commas, with or without a header."""
+    with open_source(source) as content:
+        rows, delimiter = split_rows(content)
+        kept = [row for row in islice(rows, MAX_GENES + 100) if not row.startswith("#")]
+    if delimiter == " ":
+        kept = [row.replace(CELL, " ") for row in kept]
+    for place, row in enumerate(kept[:5]):
+        if _LIST_HEADER.fullmatch(plain(row.partition(CELL)[0])):
+            # Below a header, further columns describe the names.
+            kept = [row.partition(CELL)[0] for row in kept[place + 1 :]] or [row.partition(CELL)[2]]
+            break
+    names = split_names("\n".join(kept))
+    if not 0 < len(names) <= MAX_GENES:
+        raise InputError(f"{name_of(source)} must list from 1 to {MAX_GENES:,} names, one a line.")
+    return names
+
+
+def split_names(text: str) -> list[str]:
+    """The distinct names in pasted text, between line ends, tabs, commas or semicolons."""
+    names = (name.strip().strip("\"'") for name in re.split(r"[\r\n\t,;]", text))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _typed(title: str, cells: pd.Series) -> pd.Series:
+    """Numbers, unless they are names: 697 is a cell line, and 007 is not 7."""
+    filled = cells.dropna()
+    is_name = plain(title).endswith(("id", "name", "alias"))
+    if is_name or filled.empty or not filled.str.fullmatch(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]+)?").all():
+        return cells
+    return cells.astype(float)

@@ -1,0 +1,90 @@
+"""Find the files of a DepMap release in a folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from biovnn_core.data.sources import COMPRESSED
+from biovnn_core.errors import InputError
+
+# Names that DepMap has used, the preferred first, then a lab's own. Look-alikes such as
+# ...BatchCorrected, ...Stranded and ..._full are other data, and match none of them.
+EXPRESSION = [
+    "OmicsExpressionTPMLogp1HumanProteinCodingGenes",
+    "OmicsExpressionProteinCodingGenesTPMLogp1",
+    "CCLE_expression",
+    "expression",
+]
+DEPENDENCY = [
+    "CRISPRGeneDependency",
+    "CRISPR_gene_dependency",
+    "Achilles_gene_dependency",
+    "dependency",
+    "CRISPRGeneEffect",
+    "CRISPR_gene_effect",
+    "Achilles_gene_effect",
+    "gene_effect",
+]
+SAMPLES = ["Model", "sample_info", "samples"]
+# Browsers number a second download, and figshare a second upload.
+_ENDING = r"(_v\d| ?\(\d+\))?\.(csv|tsv|txt|parquet|xlsx)"
+
+
+@dataclass(frozen=True)
+class Files:
+    """The files that a model is trained from."""
+
+    expression: Path
+    dependency: Path
+    samples: Path | None
+
+
+def find_files(folder: str | Path) -> Files:
+    """Pick expression, dependency and metadata from a DepMap release, 19Q3 or later.
+
+    Probabilities are preferred to gene effect.
+    """
+    expression, dependency, samples = (
+        find_file(folder, *(name + _ENDING for name in names)) for names in (EXPRESSION, DEPENDENCY, SAMPLES)
+    )
+    if expression is None:
+        raise _missing(folder, "expression", EXPRESSION[:3], like="expression")
+    if dependency is None:
+        raise _missing(folder, "dependency", DEPENDENCY[:3], like="dependency|effect")
+    if len(releases := [name for name in EXPRESSION[:3] if find_file(folder, name + _ENDING)]) > 1:
+        raise InputError(
+            f"{folder} mixes DepMap releases: it has both {releases[0]} and {releases[1]}. "
+            "Keep each release in a folder of its own, or name the files."
+        )
+    return Files(expression, dependency, samples)
+
+
+def find_file(folder: str | Path, *patterns: str) -> Path | None:
+    """The file whose name fits the earliest pattern, in any case and compressed or not."""
+    files = _list(folder)
+    for pattern in patterns:
+        found: dict[str, Path] = {}
+        for path in files:
+            # An archive beside its unpacked file is the same data; the unpacked one sorts first.
+            if re.fullmatch(pattern, name := re.sub(COMPRESSED, "", path.name, flags=re.I), re.I):
+                found.setdefault(name, path)
+        if len(found) > 1:
+            names = " and ".join(path.name for path in found.values())
+            raise InputError(f"{folder} has {names}, which would serve the same purpose. Keep one of them.")
+        if found:
+            return found.popitem()[1]
+    return None
+
+
+def _list(folder: str | Path) -> list[Path]:
+    try:
+        paths = sorted(Path(folder).expanduser().iterdir())
+        return [path for path in paths if path.is_file() and not path.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"Cannot read the folder {folder}: {error.strerror}. Check the path.") from None
+
+
+def _missing(folder: str | Path, role: str, names: list[str], *, like: str) -> InputError:
+    similar = [path.name for path in _list(folder) if re.search(like, path.name, re.I)]
+    hint = f" To use {' or '.join(similar)}, name it with --{role}." if similar else ""
+    return InputError(f"{folder} has no {role} file under a DepMap name: {'.csv, '.join(names)}.csv.{hint}")

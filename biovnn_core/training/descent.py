@@ -56,8 +56,8 @@ def fit_by_descent(
         The history. Both losses are the last head's class-weighted cross-entropy.
     """
     negative_weight = _negative_weight(labels)
-    training = _labelled_pairs(labels, negative_weight)
-    validation = _labelled_pairs(validation_labels, negative_weight)
+    training = labelled_pairs(labels, negative_weight=negative_weight)
+    validation = labelled_pairs(validation_labels, negative_weight=negative_weight)
     if not len(validation.labels):
         raise InputError("The lines set aside for early stopping have no labels. Add more screened lines.")
 
@@ -133,7 +133,8 @@ def _negative_weight(labels: Tensor) -> float:
     return dependent / others
 
 
-def _labelled_pairs(labels: Tensor, negative_weight: float) -> Batch:
+def labelled_pairs(labels: Tensor, *, negative_weight: float) -> Batch:
+    """Every pair that has a label. A dependent one has weight 1."""
     lines, targets = (~labels.isnan()).nonzero(as_tuple=True)
     known = labels[lines, targets]
     return Batch(lines, targets, known, torch.where(known >= 0.5, 1.0, negative_weight))

@@ -17,8 +17,8 @@ from biovnn_core.paths import cache_dir
 __all__ = ["DEFAULT_RELEASE", "RELEASES", "Remote", "download", "plan"]
 
 # Seconds to connect and to wait for the next bytes, then the pauses between attempts.
-TIMEOUT = (4, 30)
-PAUSES = (1, 4)
+TIMEOUT = (3, 30)
+PAUSES = (1, 2)
 LONGEST_PAUSE = 30
 
 Progress = Callable[[str, int, int | None], None]
@@ -75,15 +75,15 @@ def download(release: str, *, progress: Progress) -> tuple[Files, Path]:
 def _provide(remote: Remote, path: Path, progress: Progress) -> None:
     """Keep a good file that is there, saved by hand or not; else fetch one beside it and rename that."""
     record = path.with_name(f".{path.name}.sha256")
+    if record.is_file() and not (path.is_file() and record.read_bytes() == _digest(path, "sha256").encode()):
+        path.unlink(missing_ok=True)
+        record.unlink()
     try:
         _verify(remote, path)
-        if record.is_file() and record.read_bytes() != _digest(path, "sha256").encode():
-            raise _Failed("it has changed")
     except (_Failed, FileNotFoundError):
         aside = path.with_name(f".{path.name}.part")
         try:
             _fetch_patiently(remote, aside, progress)
-            record.unlink(missing_ok=True)
             aside.replace(path)
         finally:
             aside.unlink(missing_ok=True)
@@ -146,12 +146,18 @@ def _verify(remote: Remote, path: Path) -> None:
         return
     # Without a hash, the content is all there is to go by.
     try:
-        if remote.publisher == "DGIdb":
-            (dgidb.read_categories if remote.name == "categories.tsv" else dgidb.read_interactions)(path)
-        elif not any(reactome.HUMAN in line and "\t" in line for line in read_text(path)):
-            raise _Failed("it has none of Reactome's human rows")
+        tabs = [line.count("\t") for line in read_text(path) if not line.startswith("#")]
+        if remote.name == "categories.tsv":
+            dgidb.read_categories(path)
+        is_foreign = remote.publisher == "Reactome" and not any(
+            reactome.HUMAN in line for line in read_text(path)
+        )
     except InputError:
-        raise _Failed("its content is not what the publisher's file holds") from None
+        is_foreign = True
+    if is_foreign or not any(tabs):
+        raise _Failed("its content is not what the publisher's file holds")
+    if tabs[-1] < min(tabs[:-1], default=0):
+        raise _Failed("its last row is cut off")
 
 
 def _digest(path: Path, algorithm: str) -> str:

@@ -91,8 +91,9 @@ def identify(name: str) -> tuple[str | None, Match]:
     name = name.strip().upper()
     if name in hgnc.row:
         return hgnc.symbols[hgnc.row[name]], Match.CURRENT
-    if name.isdigit():
-        symbol, match = hgnc.entrez.get(name), Match.CURRENT
+    # pandas writes a column of ids that has gaps as floats.
+    if (number := name.removesuffix(".0")).isdigit():
+        symbol, match = hgnc.entrez.get(number), Match.CURRENT
     elif parts := _ENSEMBL.fullmatch(name):
         symbol, match = hgnc.ensembl.get(parts[1]), Match.CURRENT
     elif len(name) < 80 and (parts := _WITH_ID.fullmatch(name)):
@@ -161,3 +162,9 @@ def former_symbols(symbol: str) -> list[str]:
 def gene_name(symbol: str) -> str:
     """HGNC's long name, or an empty string."""
     return _hgnc().cell(symbol, "name")
+
+
+def protein_coding() -> list[str]:
+    """The approved symbols of all protein-coding genes."""
+    kinds = zip(_hgnc().symbols, _hgnc().table["locus_type"].to_pylist(), strict=True)
+    return [symbol for symbol, kind in kinds if kind == "gene with protein product"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biovnn_core.data.genes import Match, identify
+from biovnn_core.data.numbers import MISSING, NumberParser
 from biovnn_core.data.sources import Source, name_of
 from biovnn_core.data.tables import CELL, NUMBER_LIKE, Table, open_table
 from biovnn_core.errors import InputError
@@ -18,15 +19,13 @@ from biovnn_core.errors import InputError
 MAX_SAMPLES = 20_000
 MAX_GENES = 65_000
 MAX_TEXT_COLUMNS = 100
-BLOCK = 2**21
-MISSING = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-", "--", ".", "?"]
+BLOCK = 2**20
+_DECIMAL = re.compile(r"[-+\d.,eE ]+")
 # Columns that describe a row, though they may hold numbers.
 _DESCRIPTIVE = re.compile(
     r"(entrez|ncbi|hgnc)(gene)?(id)?|(gene|sample|model|depmap)(id|name|symbol)?|id|description|unnamed0"
-    r"|(gene|effective)?length|chr|chrom|chromosome|start|end|strand|isdefaultentry\w*"
+    r"|(gene|effective)?length|chr|chrom|chromosome|strand|isdefaultentry\w*"
 )
-_GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+([{1}]\d*)?$"
-_NUMBER = r"(?i)^[-+]?((\d+[{0}]?\d*|[{0}]\d+)(e[-+]?\d+)?|inf|infinity)$"
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,13 @@ def _check_sides(name: str, rows: int, columns: int) -> None:
     check_shape(name, min(rows, columns), max(rows, columns))
 
 
+def _descriptive(header: list[str]) -> list[bool]:
+    """Start and End are positions beside a chromosome, and else the samples of a time course."""
+    titles = [plain(title) for title in header]
+    positions = () if {"chr", "chrom", "chromosome", "strand"}.isdisjoint(titles) else ("start", "end")
+    return [title in positions or bool(_DESCRIPTIVE.fullmatch(title)) for title in titles]
+
+
 def _text_columns(name: str, header: list[str], rows: list[list[str]]) -> list[int]:
     """The first column, those with a descriptive header, and those whose first cells are mostly words."""
     distinct = set(chain.from_iterable(rows))
@@ -76,20 +82,24 @@ def _text_columns(name: str, header: list[str], rows: list[list[str]]) -> list[i
         for cell in distinct - blank
         if not NUMBER_LIKE.fullmatch(cell[:40]) and cell.strip(" +-").lower() not in ("inf", "infinity")
     }
+    # The first column names the rows, unless it plainly holds measurements.
+    is_measured = header[0] != "" and all(cell in blank or _DECIMAL.fullmatch(cell) for cell, *_ in rows)
+    is_measured &= any(re.search(r"[.,]\d*[1-9]", cell) for cell, *_ in rows)
     found = [
         index
-        for index, (title, *cells) in enumerate(zip(header, *rows, strict=True))
-        if index == 0
-        or _DESCRIPTIVE.fullmatch(plain(title))
+        for index, (is_descriptive, *cells) in enumerate(zip(_descriptive(header), *rows, strict=True))
+        if (index == 0 and not is_measured)
+        or is_descriptive
         or (
             not words.isdisjoint(cells)
             and 2 * sum(c in words for c in cells) > sum(c not in blank for c in cells)
         )
     ]
-    if len(found) > MAX_TEXT_COLUMNS or len(found) == len(header):
+    if not 0 < len(found) < min(MAX_TEXT_COLUMNS, len(header)):
+        problem = "holds text where numbers should be" if found else "has no column of names"
         raise InputError(
-            f"{name} holds text where numbers should be. It needs genes along one side, "
-            "samples along the other and a number in each cell."
+            f"{name} {problem}. It needs genes along one side, samples along the other "
+            "and a number in each cell."
         )
     return found
 
@@ -111,24 +121,29 @@ def _from_table(table: Table) -> Grid:
             f"{table.name} is empty or cut off: it has no rows below its header. Export it again."
         )
     found = _text_columns(table.name, header, [row.split(CELL) for row in first])
-    text = sorted({*found, *range(min(extra_columns + 1, width - 1))})
-    numeric = np.delete(np.arange(width), text)
-    labels: list[tuple[str, list[str]]] = [(header[index], []) for index in text]
-    parser = _Numbers(table.name, header, text, table.delimiter)
-    parts = []
-    for block in _blocks(chain(first, rows)):
-        _check_sides(table.name, len(labels[0][1]) + len(block), len(numeric))
-        cells = pc.split_pattern(pa.array(block, pa.string()), CELL).flatten()
-        for index, (_, column) in zip(text, labels, strict=True):
-            column += map(str.strip, cells.take(np.arange(index, len(cells), width)).to_pylist())
-        parts.append(parser.parse(cells).reshape(-1, width).take(numeric, axis=1))
-    numbers = np.concatenate(parts)
+    text = sorted({*found, *range(1, min(extra_columns + 1, MAX_TEXT_COLUMNS, width - 1))})
+    labels, numbers = _read_rows(replace(table, header=header, rows=chain(first, rows)), text)
     notes = []
     if sizes and sizes[0] > len(numbers):
         notes.append(
             f"Its GCT header promises {sizes[0]:,} rows and it has {len(numbers):,}: it may be cut off."
         )
-    return Grid(table.name, labels, [header[index] for index in numeric], numbers, notes)
+    return Grid(table.name, labels, np.delete(np.array(header, object), text).tolist(), numbers, notes)
+
+
+def _read_rows(table: Table, text: list[int]) -> tuple[list[tuple[str, list[str]]], np.ndarray]:
+    width = len(table.header)
+    numeric = np.delete(np.arange(width), text)
+    labels: list[tuple[str, list[str]]] = [(table.header[index], []) for index in text]
+    parser = NumberParser(table.name, table.header, text, table.delimiter)
+    parts = []
+    for block in _blocks(table.rows):
+        _check_sides(table.name, len(labels[0][1]) + len(block), len(numeric))
+        cells = pc.split_pattern(pa.array(block, pa.string()), CELL).flatten()
+        for index, (_, column) in zip(text, labels, strict=True):
+            column += map(str.strip, cells.take(np.arange(index, len(cells), width)).to_pylist())
+        parts.append(parser.parse(cells).reshape(-1, width).take(numeric, axis=1))
+    return labels, np.concatenate(parts)
 
 
 def _from_frame(name: str, frame: pd.DataFrame) -> Grid:
@@ -138,11 +153,11 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Grid:
     header = [str(column).strip() for column in frame.columns]
     is_number = {dtype: pd.api.types.is_numeric_dtype(dtype) for dtype in set(frame.dtypes)}
     typed = np.array([is_number[dtype] for dtype in frame.dtypes])
-    typed &= [not _DESCRIPTIVE.fullmatch(plain(title)) for title in header]
+    typed &= np.logical_not(_descriptive(header))
     others = np.flatnonzero(~typed)
     sides = [(header[index], _as_text(frame.iloc[:, index])) for index in others]
     # A bare row counter names nothing where the first column can.
-    if typed[0] or not isinstance(frame.index, pd.RangeIndex) or frame.index.name:
+    if typed[0] or frame.index.name or not pd.api.types.is_integer_dtype(frame.index):
         levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
         sides = [(str(level.name or ""), _as_text(level)) for level in levels] + sides
     with np.errstate(over="ignore"):
@@ -154,7 +169,7 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Grid:
     text = _text_columns(name, [*titles, ""], sample)
     if len(text) < len(sides):
         cells = pa.array(np.array([cells for _, cells in sides], object).T.ravel(), pa.string())
-        parsed = _Numbers(name, titles, text, "").parse(cells).reshape(len(frame), -1)
+        parsed = NumberParser(name, titles, text, "").parse(cells).reshape(len(frame), -1)
         numbers = np.hstack([numbers, np.delete(parsed, text, axis=1)])
         columns += [title for index, title in enumerate(titles) if index not in text]
     return Grid(name, [sides[index] for index in text], columns, numbers, [])
@@ -187,73 +202,8 @@ def _blocks(rows: Iterator[str]) -> Iterator[list[str]]:
     for row in rows:
         block.append(row)
         size += len(row)
-        if size > BLOCK:
+        if size > BLOCK or len(block) > MAX_GENES:
             yield block
             block, size = [], 0
     if block:
         yield block
-
-
-@dataclass
-class _Numbers:
-    """Turns whole rows of cells, laid end to end, into numbers.
-
-    One flat array makes the speed independent of the table's shape, where a CSV library pays for
-    every column.
-    """
-
-    name: str
-    header: list[str]
-    text: list[int]
-    delimiter: str
-    mark: str = ""
-
-    def parse(self, cells: pa.Array) -> np.ndarray:
-        wanted = (pc.binary_length(cells).to_numpy() > 0).reshape(-1, len(self.header))
-        wanted[:, self.text] = False
-        valid = pa.py_buffer(np.packbits(wanted, bitorder="little"))
-        values = pa.Array.from_buffers(pa.string(), len(cells), [valid, *cells.buffers()[1:]])
-        if not self.mark and self.delimiter != ";":
-            try:
-                # A failed cast is slow, so a few cells go first.
-                values[:2000].cast(pa.float32())
-                return values.cast(pa.float32()).to_numpy(zero_copy_only=False)
-            except pa.ArrowInvalid:
-                pass
-        # Blanks by other names, padding and local number formats. Each distinct cell is treated once.
-        codes = values.dictionary_encode()
-        distinct = pc.utf8_trim_whitespace(pc.replace_substring(codes.dictionary, "−", "-"))
-        distinct = pc.if_else(pc.is_in(pc.utf8_lower(distinct), pa.array(MISSING)), None, distinct)
-        self.mark = self.mark or self._decimal_mark(distinct)
-        mark, group = ",." if self.mark == "," else ".,"
-        good = pc.match_substring_regex(distinct, _NUMBER.format(mark))
-        if not pc.all(good, min_count=0).as_py():
-            good = pc.or_(good, pc.match_substring_regex(distinct, _GROUPED.format(group, mark)))
-            if (bad := pc.index(good.take(codes.indices), False).as_py()) >= 0:
-                row, column = divmod(bad, len(self.header))
-                cell, label = cells[bad].as_py(), cells[row * len(self.header)].as_py()
-                raise InputError(
-                    f"{self.name}: {cell[:40]!r} in row {label[:40]!r}, "
-                    f"column {self.header[column]!r} is not a number. Correct it or leave the cell blank."
-                )
-            distinct = pc.replace_substring_regex(distinct, rf"[{group} '\x{{a0}}\x{{202f}}]", "")
-        numbers = pc.replace_substring(distinct, mark, ".").cast(pa.float32())
-        return numbers.take(codes.indices).to_numpy(zero_copy_only=False)
-
-    def _decimal_mark(self, cells: pa.Array) -> str:
-        """The mark of a cell that can be read only one way, or nothing while no cell has a mark."""
-        doubtful = pa.array([], pa.string())
-        for mark, other in (".,", ",."):
-            marked = cells.filter(pc.match_substring(cells, mark))
-            marked = marked.filter(pc.match_substring_regex(marked, rf"\d*[{mark}][^.,]*$"))
-            grouping = pc.match_substring_regex(marked, _GROUPED.format(mark, other))
-            if not pc.all(grouping, min_count=0).as_py():
-                return mark
-            if len(marked) and (mark == ",") != (self.delimiter == ";"):
-                doubtful = marked
-        if len(doubtful):
-            raise InputError(
-                f"{self.name}: the mark in {doubtful[0].as_py()!r} may be a decimal mark or a thousands "
-                "separator. Save the numbers without thousands separators, as CSV with commas."
-            )
-        return "," if pc.any(pc.match_substring(cells, ",")).as_py() else ""

@@ -12,7 +12,7 @@ from biovnn_core.data.tables import CELL, read_table, split_rows
 from biovnn_core.errors import InputError, unknown
 
 # The headers that supply each column, best first, as `plain` spells them.
-_IDS = ["modelid", "depmapid"]
+_IDS = ["modelid", "depmapid", "id", "sample", "sampleid"]
 _COLUMNS = {
     "name": ["name", "strippedcelllinename", "celllinename", "cellline", "cclename"],
     "lineage": ["lineage", "oncotreelineage", "tissue"],
@@ -21,6 +21,7 @@ _COLUMNS = {
 }
 _OTHER_NAMES = ["celllinename", "cclename", "alias", "aliases"]
 _BLANK = ["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL"]
+_NUMBER = r"-?(0|[1-9][0-9]{0,11})([.,][0-9]+)?([eE][-+][0-9]{1,2})?"
 _LIST_HEADER = re.compile(
     r"(common)?essentials?|(hugo|hgnc|gene|target|line|cellline|sample|model|depmap)s?(id|name|symbol)?s?"
     r"|(id|name|symbol)s?|x"
@@ -38,14 +39,13 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
     """
     file = "The table of lines" if isinstance(source, pd.DataFrame) else name_of(source)
     table = source if isinstance(source, pd.DataFrame) else read_table(source)
-    if table.index.name or not isinstance(table.index, pd.RangeIndex):
+    if table.index.name or not pd.api.types.is_integer_dtype(table.index):
         table = table.reset_index(allow_duplicates=True)
     if table.empty or table.shape[1] > 1000:
         raise InputError(f"{file} is no table of lines. It needs a row for each line, with its id first.")
     columns = [(str(title).strip(), cells.astype("str").str.strip()) for title, cells in table.items()]
     first = next((place for place, (title, _) in enumerate(columns) if plain(title) in _IDS), 0)
-    # A lab's own ids come first, and stay the ids though a later column gives DepMap's.
-    ids = columns.pop(0 if plain(columns[0][0]) in ("id", "sample", "sampleid") else first)[1].fillna("")
+    ids = columns.pop(first)[1].fillna("")
     if (ids == "").any():
         raise InputError(f"{file}: row {ids.tolist().index('') + 1} below the header has no id. Add one.")
     if twice := repeated(ids.tolist()):
@@ -91,9 +91,14 @@ def read_names(source: Source) -> list[str]:
     if delimiter == " ":
         kept = [row.replace(CELL, " ") for row in kept]
     for place, row in enumerate(kept[:5]):
-        if _LIST_HEADER.fullmatch(plain(row.partition(CELL)[0])):
-            # Below a header, further columns describe the names.
-            kept = [row.partition(CELL)[0] for row in kept[place + 1 :]] or [row.partition(CELL)[2]]
+        cells = row.split(CELL, 20)
+        column = next(
+            (index for index, cell in enumerate(cells) if _LIST_HEADER.fullmatch(plain(cell))), None
+        )
+        if column is not None:
+            # Below a header, the other columns describe the names.
+            below = [cell for row in kept[place + 1 :] for cell in row.split(CELL)[column : column + 1]]
+            kept = below or cells[column + 1 :]
             break
     names = split_names("\n".join(kept))
     if not 0 < len(names) <= MAX_GENES:
@@ -111,6 +116,10 @@ def _typed(title: str, cells: pd.Series) -> pd.Series:
     """Numbers, unless they are names: 697 is a cell line, and 007 is not 7."""
     filled = cells.dropna()
     is_name = plain(title).endswith(("id", "name", "alias"))
-    if is_name or filled.empty or not filled.str.fullmatch(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]+)?").all():
+    if is_name or filled.empty or not filled.str.fullmatch(_NUMBER).all():
         return cells
-    return cells.astype(float)
+    # 1,200 may be either of two numbers, unless another cell shows that the comma is a decimal mark.
+    commas = filled[filled.str.contains(",")]
+    if len(commas) and commas.str.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}").all():
+        return cells
+    return cells.str.replace(",", ".").astype(float)

@@ -13,11 +13,21 @@ from biovnn_core.data.grids import Grid, check_shape, plain, read_grid
 from biovnn_core.data.sources import COMPRESSED, Source
 from biovnn_core.errors import InputError
 
-# Whole GENCODE files have about 70% known genes; a tenth is matched by chance in no list of samples.
+# Whole GENCODE files have about 70% known genes.
 MIN_KNOWN_SHARE = 0.1
 # The columns of one sample's results, the most comparable first.
-MEASURES = ["tpmunstranded", "tpm", "fpkmunstranded", "fpkm", "rpkm", "unstranded", "expectedcount"]
-ANY_MEASURE = {"value", "count", "counts", "expression"}
+MEASURES = [
+    "tpmunstranded",
+    "tpm",
+    "fpkmunstranded",
+    "fpkm",
+    "rpkm",
+    "unstranded",
+    "count",
+    "counts",
+    "value",
+]
+_MEASURE = re.compile(r"tpm|pkm|count|strand|value|coverage|reads|length")
 SAMPLE_HEADERS = ["modelid", "depmapid", "sampleid", "sample", "samplename", "cellline", "line", "id", "name"]
 _OTHER_SPECIES = re.compile(r"ENS[A-Z]{3}[GT]\d{6}|\w+\dRik$|Gm\d{3,}$")
 _TRANSCRIPT = re.compile(r"ENST\d{6}|[NX][MR]_\d{5}|uc\d{3}[a-z]{3}")
@@ -91,21 +101,22 @@ def read_matrix(source: Source | pd.DataFrame) -> tuple[pd.DataFrame, ReadReport
     notes = list(grid.notes)
     across = [identify(name) for name in grid.columns]
     sides = [(cells, [identify(name) for name in cells]) for _, cells in grid.labels if _may_be_genes(cells)]
-    sides.sort(key=lambda side: -_evidence(*side))
+    sides.sort(key=lambda side: -_known(side[1]))
     for names in (grid.columns, *(cells for _, cells in grid.labels)):
-        _refuse_other_species(grid.name, names)
+        _refuse_other_species(grid.name, _spread(names))
     for names in (grid.columns, next((cells for _, cells in grid.labels if not _is_counter(cells)), [])):
-        _refuse_transcripts(grid.name, names)
+        _refuse_transcripts(grid.name, _spread(names))
     in_rows = bool(sides) and _evidence(*sides[0]) > _evidence(grid.columns, across)
     if in_rows:
         names, found = _best_names(sides)
-        samples, numbers = _sample_columns(grid, notes)
+        samples, numbers = _sample_columns(grid, notes, genes=sides[0][0])
     else:
         names, found = grid.columns, across
         samples, numbers = _sample_rows(grid, notes)
     unknown = [name for name, (symbol, _) in zip(names, found, strict=True) if symbol is None]
     known = len(names) - len(unknown)
-    if known < max(1, MIN_KNOWN_SHARE * len(names)) or not (in_rows or _evidence(names, found)):
+    is_list = known >= max(min(2, len(names)), MIN_KNOWN_SHARE * len(names)) and _known(found) >= 1
+    if not is_list or _is_counter(names):
         raise InputError(
             f"{grid.name} has too few known genes: neither its header ({some(grid.columns, most=3)}) nor its "
             f"first column ({some(grid.labels[0][1], most=3)}) lists human genes. "
@@ -146,21 +157,33 @@ def _is_counter(names: list[str]) -> bool:
     return max(numbers) - min(numbers) < 1.2 * len(numbers) and (len(numbers) > 1 or max(numbers) < 2)
 
 
+def _spread(names: list[str]) -> list[str]:
+    """Enough of the names to tell their kind."""
+    return names[:: max(1, len(names) // 1000)]
+
+
 def _may_be_genes(names: list[str]) -> bool:
-    """Spares a look-up of every description."""
-    return any(identify(name)[0] for name in names[:: max(1, len(names) // 200)])
+    return not _is_counter(names) and any(identify(name)[0] for name in _spread(names))
+
+
+def _known(found: Found) -> float:
+    """The number of genes named. Aliases count little: S1 to S30 are aliases, and names of samples."""
+    matches = dict(found)
+    return sum(0.1 if match == Match.ALIAS else 1 for symbol, match in matches.items() if symbol)
 
 
 def _evidence(names: list[str], found: Found) -> float:
     """How strongly a side looks like genes. Samples called C1 or 786 match a few, but rarely all."""
-    known = len({symbol for symbol, _ in found if symbol})
+    # Most small numbers are Entrez ids, so their count proves little.
+    telling = [one for name, one in zip(names, found, strict=True) if len(name) > 4 or not name.isdecimal()]
+    known = min(_known(found), _known(telling) + 3)
     share = sum(symbol is not None for symbol, _ in found) / max(1, len(names))
     return 0 if _is_counter(names) else known * share**2
 
 
 def _best_names(sides: list[tuple[list[str], Found]]) -> tuple[list[str], Found]:
     """Each row's surest name, among the columns that list genes: many files have ids beside symbols."""
-    usable = [side for side in sides if _evidence(*side) > _evidence(*sides[0]) / 2]
+    usable = [side for side in sides if _known(side[1]) > _known(sides[0][1]) / 2]
     rows = zip(*(zip(names, found, strict=True) for names, found in usable), strict=True)
     best = [min(row, key=lambda option: option[1][1]) for row in rows] if len(usable) > 1 else None
     return ([name for name, _ in best], [found for _, found in best]) if best else usable[0]
@@ -185,13 +208,11 @@ def _refuse_transcripts(file: str, names: list[str]) -> None:
         )
 
 
-def _sample_columns(grid: Grid, notes: list[str]) -> tuple[list[str], np.ndarray]:
+def _sample_columns(grid: Grid, notes: list[str], *, genes: list[str]) -> tuple[list[str], np.ndarray]:
     headers = [plain(name) for name in grid.columns]
     measure = next((headers.index(name) for name in MEASURES if headers.count(name) == 1), None)
-    if measure is None and len(headers) == 1 and headers[0] in ANY_MEASURE:
-        measure = 0
-    if measure is None:
-        _note_text_columns([title for title, _ in grid.labels[1:]], notes)
+    if measure is None or not all(map(_MEASURE.search, headers)):
+        _note_text_columns([title for title, cells in grid.labels if cells is not genes], notes)
         return grid.columns, grid.numbers.T
     if len(headers) > 1:
         notes.append(f"Used the column {grid.columns[measure]}.")
@@ -218,8 +239,8 @@ def _sample_rows(grid: Grid, notes: list[str]) -> tuple[list[str], np.ndarray]:
 
 
 def _note_text_columns(titles: list[str], notes: list[str]) -> None:
-    if titles:
-        notes.append(f"Read as descriptions, not as values: {some(titles)}.")
+    if any(titles):
+        notes.append(f"Read as descriptions, not as values: {some(list(filter(None, titles)))}.")
 
 
 def _one_column_a_gene(numbers: np.ndarray, found: Found) -> tuple[list[str], np.ndarray, list[str]]:
@@ -233,7 +254,7 @@ def _one_column_a_gene(numbers: np.ndarray, found: Found) -> tuple[list[str], np
             places.setdefault(symbol, []).append(place)
     if len(places) == len(found):
         return list(places), numbers, []
-    merged = numbers[:, [columns[0] for columns in places.values()]]
+    merged = numbers.take([columns[0] for columns in places.values()], axis=1)
     for position, columns in enumerate(places.values()):
         if len(columns) > 1:
             surest = min(found[place][1] for place in columns)

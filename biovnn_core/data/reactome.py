@@ -21,14 +21,18 @@ _VIRAL = {"NP"}
 
 def is_reactome(gene_sets: Source) -> bool:
     """Whether a GMT's sets carry Reactome's ids."""
-    return any(_key_and_title(*row[:2])[0].startswith(HUMAN) for row in _rows(gene_sets) if len(row) > 1)
+    return any(
+        _key_and_title(*row[:2])[0].startswith(HUMAN)
+        for row in _rows(gene_sets, holding=HUMAN)
+        if len(row) > 1
+    )
 
 
 def read_hierarchy(gene_sets: Source, *, relations: Source | None, names: Source | None) -> Hierarchy:
     """Read a GMT, with its (parent, child) relations and Reactome's list of pathways where there are any."""
     members, titles = _read_gmt(gene_sets)
     if names is not None:
-        listed = {row[0]: row[1] for row in _rows(names) if len(row) > 1 and row[0].startswith(HUMAN)}
+        listed = {row[0]: row[1] for row in _rows(names, holding=HUMAN) if len(row) > 1}
         titles = listed | titles
     edges = [] if relations is None else _read_relations(relations, titles)
     # A parent may have no line in the GMT; its genes are those of its children.
@@ -39,22 +43,21 @@ def read_hierarchy(gene_sets: Source, *, relations: Source | None, names: Source
 
 def read_reactions(source: Source) -> pd.DataFrame:
     """The human rows of NCBI2ReactomeReactions.txt, as ``gene``, ``reaction_id`` and ``reaction``."""
-    rows = [line.split("\t") for line in read_text(source) if f"\t{HUMAN}" in line]
-    rows = [row for row in rows if len(row) > 3 and row[0].isdigit()]
+    rows = [row for row in _rows(source, holding=HUMAN) if len(row) > 3 and row[0].isdigit()]
     if not rows:
         raise InputError(
             f"{name_of(source)} has no human reactions. It should be Reactome's NCBI2ReactomeReactions.txt: "
             "download it again."
         )
-    table = pd.DataFrame([(row[0], row[1], row[3].strip()) for row in rows], columns=REACTION)
+    table = pd.DataFrame([(row[0], row[1], row[3]) for row in rows], columns=REACTION)
     ids = table["gene"].unique().tolist()
     table["gene"] = table["gene"].map(dict(zip(ids, approved(ids), strict=True))).astype("str")
     return table.dropna().drop_duplicates(["gene", "reaction_id"], ignore_index=True)
 
 
-def _rows(source: Source) -> Iterator[list[str]]:
+def _rows(source: Source, *, holding: str = "") -> Iterator[list[str]]:
     for line in read_text(source):
-        if not line.startswith("#"):
+        if holding in line and not line.startswith("#"):
             # Spreadsheets quote a name that has a comma.
             yield [cell.strip().strip('"') for cell in line.split("\t")]
 

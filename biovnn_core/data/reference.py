@@ -12,6 +12,8 @@ from biovnn_core.data.releases import find_file
 from biovnn_core.data.sources import Source, Upload
 from biovnn_core.errors import InputError
 
+_GENE_SETS = (r"ReactomePathways\.gmt", r".*\.gmt")
+
 
 @dataclass(frozen=True, eq=False)
 class Reference:
@@ -58,12 +60,12 @@ def read_reference(
 
     reactions = find(r"NCBI2ReactomeReactions\.txt")
     interactions, categories = find(r"interactions\.tsv"), find(r"categories\.tsv")
-    own_sets = gene_sets or find(r"ReactomePathways\.gmt", r".*\.gmt")
-    if folder is not None and not (own_sets or reactions or interactions):
+    if folder is not None and not (reactions or interactions or find(*_GENE_SETS)):
         raise InputError(
             f"{folder} holds no reference files. It should hold ReactomePathways.gmt or another GMT, "
             "NCBI2ReactomeReactions.txt, or DGIdb's interactions.tsv and categories.tsv."
         )
+    own_sets = gene_sets or find(*_GENE_SETS)
     sets = own_sets or EMBEDDED / "ReactomePathways.gmt.gz"
     names = None
     if reactome.is_reactome(sets):

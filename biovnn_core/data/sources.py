@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import re
 import zipfile
 import zlib
@@ -18,15 +19,15 @@ import charset_normalizer
 from biovnn_core.errors import InputError
 
 MAX_BYTES = 5 * 10**9
-MAX_LINES = 5_000_000
+MAX_LINES = 3_000_000
 MAX_LINE_LENGTH = 8_000_000
 # Tables of 0 and 1 shrink about 20-fold. Small files may shrink by any factor.
 MAX_RATIO = 200
 SMALL = 64 * 10**6
 CHUNK = 2**22
 COMPRESSED = r"\.(gz|zip|bz2|xz)$"
-# A few accented names among numbers are too little to tell the single-byte code pages apart.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# In order of preference. A few accented names among numbers are too little for a guess by language.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -68,31 +69,33 @@ class Content:
         """The lines that are not blank, without their ends."""
         # The head must not end inside a UTF-8 character.
         head = self.head if len(self.head) < CHUNK else self.head.rstrip(bytes(range(128, 256)))
-        match = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=10).best()
+        matches = charset_normalizer.from_bytes(
+            head, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
         not_text = InputError(f"{self.name} is not text in a known encoding. Save it as CSV UTF-8 or xlsx.")
-        if match is None:
+        if not matches:
             raise not_text
-        text = io.TextIOWrapper(self.stream, match.encoding)
-        size, count, rest = 0, 0, ""
+        text = io.TextIOWrapper(self.stream, min((match.encoding for match in matches), key=ENCODINGS.index))
+        size = 0
         try:
-            while chunk := text.read(CHUNK):
-                if "\0" in chunk:
-                    raise not_text
-                if not size:
-                    chunk = chunk.lstrip("\ufeff")
-                    _refuse_markup(self.name, chunk)
-                *lines, rest = (rest + chunk).split("\n")
-                size, count = size + len(chunk), count + len(lines)
-                self.check_size(size)
-                if count > MAX_LINES or len(rest) > MAX_LINE_LENGTH:
+            _refuse_markup(self.name, text.read(1000))
+            text.seek(0)
+            for count, line in enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH), "")):
+                if count == MAX_LINES or len(line) == MAX_LINE_LENGTH:
                     raise InputError(
                         f"{self.name} is too large: the limits are {MAX_LINES:,} lines and "
                         f"{MAX_LINE_LENGTH:,} characters a line. Check that it is the table you meant."
                     )
-                yield from filter(str.strip, lines)
+                if "\0" in line:
+                    raise not_text
+                if (size := size + len(line)) > self.limit:
+                    self.check_size(size)
+                if (line := line.lstrip("\ufeff").removesuffix("\n")) and not line.isspace():
+                    yield line
         except UnicodeError:
             raise not_text from None
-        yield from filter(str.strip, [rest])
+        finally:
+            text.close()
 
 
 @contextmanager
@@ -163,7 +166,7 @@ def _unpack(name: str, stream: IO[bytes], size: int) -> tuple[Any, int]:
 
 
 def _refuse_markup(name: str, text: str) -> None:
-    if re.match(r"\s*<(!doctype|!--|\?xml|(html|head|body|table|script|meta|title)[\s>])", text, re.I):
+    if re.match(r"\ufeff?\s*<(!doctype|!--|\?xml|(html|head|body|table|script|meta|title)[\s>])", text, re.I):
         raise InputError(
             f"{name} is a web page (HTML), not a table. A login or bot check may have been saved "
             "in its place: download the file again in a browser."

@@ -66,7 +66,7 @@ def split_rows(content: Content) -> tuple[Iterator[str], str]:
         first = list(islice(lines, LOOK_AHEAD))
         delimiter = _choose_delimiter(first)
         rows = _split(content.name, chain(first, lines), delimiter)
-    return (row for row in rows if not row.isspace() and row), delimiter
+    return (row for row in rows if row and not row.isspace()), delimiter
 
 
 def parse_table(content: Content) -> Table:
@@ -126,7 +126,7 @@ def _find_header(rows: list[str]) -> int:
     """The first row that fills most of the table's width; titles and comments do not."""
     widths = sorted(row.count(CELL) + 1 for row in rows if not row.startswith("#")) or [1]
     width = max(widths[::-1], key=widths.count)
-    filled = [sum(bool(cell.strip()) for cell in row.split(CELL)[1:]) for row in rows]
+    filled = [len(cells := row.replace(" ", "").split(CELL)[1:]) - cells.count("") for row in rows]
     is_gct = re.fullmatch(r"#1\.[23]\s*", rows[0]) is not None
     for index in range(2 * is_gct, len(rows) - 1):
         row = rows[index]

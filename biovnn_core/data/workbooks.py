@@ -35,7 +35,7 @@ def read_sheet(content: Content) -> Iterator[list[str]]:
         packed.seek(0)
         book = CalamineWorkbook.from_filelike(packed)
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in shown]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in shown]
         largest = max(sheet.height * sheet.width for sheet in sheets)
         tables = [sheet for sheet in sheets if 4 * sheet.height * sheet.width > largest]
         rows = tables[0].to_python() if tables else []
@@ -63,7 +63,9 @@ def read_parquet(content: Content) -> pd.DataFrame:
         content.check_size(
             sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
         )
-        return file.read().to_pandas()
+        table = file.read()
+        table.validate(full=True)
+        return table.to_pandas()
     except InputError:
         raise
     except Exception as error:  # Damaged pandas metadata raises nearly anything.

@@ -1,0 +1,80 @@
+import pandas as pd
+import pytest
+
+from biovnn_core.data.lines import find_line, read_lines, read_names, split_names
+from biovnn_core.data.tables import Upload
+from biovnn_core.errors import InputError
+
+MODEL = """ModelID,PatientID,CellLineName,StrippedCellLineName,OncotreeLineage,OncotreePrimaryDisease,CCLEName
+ACH-1,PT-1,HL-60,HL60,Myeloid,"Leukemia, acute",HL60_BLOOD
+ACH-2,PT-2,KM-H2,KMH2,Lymphoid,Lymphoma,KMH2_BLOOD
+ACH-3,PT-3,KMH-2,KMH2,Thyroid,,
+"""
+
+
+def upload(text):
+    return Upload("lines.csv", text.encode())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MODEL,
+        'DepMap_ID,stripped_cell_line_name,CCLE Name,lineage,disease\nACH-1,HL60,x,Myeloid,"Leukemia, acute"',
+        "CCLE_Name;DepMap_ID;stripped_cell_line_name;primary_disease;lineage\n"
+        "x;ACH-1;HL60;Leukemia, acute;Myeloid",
+    ],
+)
+def test_depmap_layouts(text):
+    lines = read_lines(upload(text))
+    assert list(lines)[:4] == ["name", "lineage", "disease", "patient"]
+    assert lines.loc["ACH-1"].tolist()[:3] == ["HL60", "Myeloid", "Leukemia, acute"]
+
+
+def test_a_lab_s_table():
+    lines = read_lines(upload("culture;KRAS;dose;plate\n001;mutant;1,5;007\nNA;;NA;8\n"))
+    assert lines.index.tolist() == lines["name"].tolist() == ["001", "NA"]
+    assert lines.loc["001"].tolist()[4:] == ["mutant", 1.5, "007"]
+    assert lines.loc["NA"].iloc[1:6].isna().all()
+    pd.testing.assert_frame_equal(read_lines(lines), lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,a\nx,1\nx,2\n", "duplicate ids: x"),
+        ("id,a\nx,1\n,2\n", "row 2"),
+        ("id,a,a\nx,1,2\n", "columns: a"),
+    ],
+)
+def test_refusals(text, message):
+    with pytest.raises(InputError, match=message):
+        read_lines(upload(text))
+
+
+def test_find_line():
+    lines = read_lines(upload(MODEL))
+    assert {find_line(text, lines) for text in ["ACH-1", "ach1", "hl 60", "HL-60", "hl60_blood"]} == {"ACH-1"}
+    assert find_line("KMH-2", lines) == "ACH-3"
+    with pytest.raises(InputError, match=r"several lines: ACH-2 \(KMH2\), ACH-3"):
+        find_line("kmh2", lines)
+    with pytest.raises(InputError, match="Did you mean HL60"):
+        find_line("HL66", lines)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "KRAS\nAAMP (14)\nMYC",
+        "Essentials\r\nKRAS\r\nAAMP (14)\r\n\r\nMYC\r\nKRAS\r\n",
+        "# mine\nKRAS, AAMP (14),\nMYC",
+        "gene,why\nKRAS,driver\nAAMP (14),control\nMYC,driver",
+        '"","x"\n"1","KRAS"\n"2","AAMP (14)"\n"3","MYC"',
+    ],
+)
+def test_read_names(text):
+    assert read_names(upload(text)) == ["KRAS", "AAMP (14)", "MYC"]
+
+
+def test_split_names():
+    assert split_names(" KRAS,MYC;\n\nHCT 116\tKRAS") == ["KRAS", "MYC", "HCT 116"]

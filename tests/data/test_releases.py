@@ -1,0 +1,44 @@
+import pytest
+
+from biovnn_core.data.releases import Files, find_files
+from biovnn_core.errors import InputError
+
+TPM = "OmicsExpressionProteinCodingGenesTPMLogp1"
+
+
+def folder_of(path, names):
+    for name in names:
+        (path / name).touch()
+    return path
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "CCLE_expression.csv Achilles_gene_dependency.csv sample_info.csv CCLE_expression_full.csv",
+        "CCLE_expression_v2.csv CRISPR_gene_dependency.csv sample_info.csv Achilles_gene_dependency.csv",
+        f"{TPM}.csv CRISPRGeneDependency.csv Model.csv CRISPRGeneEffect.csv {TPM}BatchCorrected.csv",
+        f"{TPM}.csv CRISPRGeneDependency.csv Model.csv {TPM}.csv.gz",
+        "OmicsExpressionTPMLogp1HumanProteinCodingGenes.csv.gz CRISPRGeneEffect.csv Model.csv",
+    ],
+)
+def test_layouts(tmp_path, names):
+    expected = Files(*(tmp_path / name for name in names.split()[:3]))
+    assert find_files(folder_of(tmp_path, names.split())) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (
+            [f"{TPM}BatchCorrected.csv", "CRISPRGeneEffect.csv"],
+            "BatchCorrected.csv, name it with --expression",
+        ),
+        ([f"{TPM}.csv"], "no dependency file"),
+        ([f"{TPM}.csv", f"{TPM} (1).csv", "CRISPRGeneEffect.csv"], "Keep one"),
+        ([f"{TPM}.csv", "CCLE_expression.csv", "CRISPRGeneEffect.csv"], "mixes DepMap releases"),
+    ],
+)
+def test_refusals(tmp_path, names, message):
+    with pytest.raises(InputError, match=message):
+        find_files(folder_of(tmp_path, names))

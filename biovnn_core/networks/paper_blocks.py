@@ -42,7 +42,10 @@ class Block:
         The rows of errors of whatever reads the pathways (their own head, then their parents' units), and
         the positions of those weights, pathways × width × readers.
     links
-        In a block of leaves, the link of each source. Other sources get the number of links.
+        For leaves, the link of each source. A source that is no feature gets the number of links.
+    children, reader_places
+        For parents, the heads of their children, pathways × children, and each unit's place among each
+        child's readers, pathways × width × children. A missing child gets the number of heads.
     """
 
     slots: slice
@@ -51,7 +54,10 @@ class Block:
     inward: Tensor
     readers: Tensor
     outward: Tensor
-    links: Tensor | None
+    is_leaf: bool
+    links: Tensor
+    children: Tensor
+    reader_places: Tensor
 
 
 class Layout:
@@ -68,7 +74,7 @@ class Layout:
     """
 
     def __init__(self, wiring: Wiring, device: torch.device, limits: tuple[int, int]) -> None:
-        outward, parent_units = _readers(wiring)
+        outward, parent_units, places = _readers(wiring)
         shapes = np.stack([wiring.widths, [part.shape[1] for part in outward], wiring.fan_in], axis=1)
         groups = [
             group
@@ -111,6 +117,7 @@ class Layout:
         zero = sum(wiring.part_sizes)
         for group, (start, stop) in zip(groups, pairwise(np.cumsum([0, *map(len, groups)])), strict=True):
             width, fan_out, fan_in = shapes[group].max(0).clip(1)
+            brood = max(len(wiring.children[pathway]) for pathway in group)
             self.blocks.append(
                 Block(
                     slots=slice(int(starts[start]), int(starts[stop])),
@@ -119,9 +126,12 @@ class Layout:
                     inward=stack([*map(wiring.matrix, group)], (width, fan_in), zero),
                     readers=stack([*map(readers, group)], (fan_out,), self.slot_count).flatten(),
                     outward=stack([outward[pathway] for pathway in group], (width, fan_out), zero),
-                    links=None
-                    if wiring.children[group[0]]
-                    else stack([*map(links, group)], (fan_in,), len(link_row)).flatten(),
+                    is_leaf=not brood,
+                    links=stack([*map(links, group)], (0 if brood else fan_in,), len(link_row)).flatten(),
+                    children=stack(
+                        [head[wiring.children[pathway]] for pathway in group], (brood,), len(head)
+                    ),
+                    reader_places=stack([places[pathway] for pathway in group], (width, brood), 0),
                 )
             )
 
@@ -141,19 +151,31 @@ def with_zero(parameters: Tensor) -> Tensor:
     return pad(parameters.detach(), (0, 1))
 
 
-def _readers(wiring: Wiring) -> tuple[list[Positions], list[Positions]]:
-    """For each pathway, the positions of the weights on its units, and its parents' units."""
+def workspace(size: int, *, like: Tensor) -> Tensor:
+    """A large vector that is not initialised."""
+    if like.device.type != "cpu":
+        return like.new_empty(size)
+    # NumPy asks Linux for huge pages, which are several times quicker to touch for the first time.
+    memory = torch.from_numpy(np.empty(size * like.itemsize + 64, np.uint8))
+    return memory[-memory.data_ptr() % 64 :][: size * like.itemsize].view(like.dtype)
+
+
+def _readers(wiring: Wiring) -> tuple[list[Positions], list[Positions], list[Positions]]:
+    """For each pathway: the weights on its units, its parents' units, and its places as a reader."""
     pathways = range(len(wiring.widths))
     first_head = sum(wiring.part_sizes[:4])
-    weights = [[first_head + wiring.units(pathway)[:, None]] for pathway in pathways]
-    units = [[np.empty(0, np.int64)] for _ in pathways]
-    for parent in np.flatnonzero(wiring.levels).tolist():
+    weights = [first_head + wiring.units(pathway)[:, None] for pathway in pathways]
+    units = [np.empty(0, np.int64) for _ in pathways]
+    places = []
+    for parent, children in enumerate(wiring.children):
         columns = wiring.matrix(parent).T
-        for child in wiring.children[parent]:
-            weights[child].append(columns[: wiring.widths[child]])
-            units[child].append(wiring.units(parent))
+        taken = np.array([weights[child].shape[1] for child in children], np.int64)
+        places.append(np.arange(wiring.widths[parent])[:, None] + taken)
+        for child in children:
+            weights[child] = np.hstack([weights[child], columns[: wiring.widths[child]]])
+            units[child] = np.append(units[child], wiring.units(parent))
             columns = columns[wiring.widths[child] :]
-    return [np.concatenate(parts, axis=1) for parts in weights], [np.concatenate(parts) for parts in units]
+    return weights, units, places
 
 
 def _group(pathways: Positions, shapes: Positions, limits: tuple[int, int]) -> list[list[int]]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from biovnn_core.networks.pairs import AUXILIARY_WEIGHT, NORM_EPSILON, NORM_MOMENTUM, Batch
-from biovnn_core.networks.paper_blocks import Layout, with_zero
+from biovnn_core.networks.paper_blocks import Layout, with_zero, workspace
 from biovnn_core.networks.paper_mish import mish, mish_backward_
 from biovnn_core.networks.paper_wiring import Wiring
 
@@ -59,7 +59,7 @@ class Backpropagation:
         layout, pairs = self.layout, len(batch.lines)
         size = sum(self.rows) * pairs
         if len(self.memory) < size:
-            self.memory = self.memory.new_empty(size)
+            self.memory = workspace(size, like=self.scores)
         self.values, self.errors, *self.scratch = self.memory[:size].view(-1, pairs).split(self.rows)
         weights = with_zero(parameters)
         parts = self.wiring.split(weights[:-1])
@@ -124,9 +124,9 @@ class Backpropagation:
     def _backward(self, weights: Tensor, dropout: Tensor, seen: Statistics) -> Tensor:
         """Turn each pre-activation into its gradient, parents first, and collect the parameters'."""
         layout, pairs = self.layout, self.values.shape[1]
+        mean, precision = seen.mean[:, None], (seen.variance[:, None] + NORM_EPSILON).rsqrt_()
         # Negated, to cancel the sign of Mish's derivative by the negated pre-activation.
-        gain = -layout.by_slot(self.wiring.split(weights[:-1]).gain).flatten()
-        precision = (seen.variance + NORM_EPSILON).rsqrt_()
+        scale = -layout.by_slot(self.wiring.split(weights[:-1]).gain) * precision
         outputs = self.values[layout.first_slot :]
         gradient = torch.zeros_like(weights)
         by_unit = []
@@ -142,26 +142,21 @@ class Backpropagation:
 
             error = self.errors[slots]
             mish(error, sigmoid=sigmoid, divisor=divisor, out=state)
-            by_state, by_gain, by_shift = torch.ops.aten.native_batch_norm_backward(
-                by_output[None],
-                state[None],
-                gain[slots],
-                None,
-                None,
-                seen.mean[slots],
-                precision[slots],
-                True,
-                NORM_EPSILON,
-                [True, True, True],
+            # BatchNorm takes out of the gradient its mean and its part along the centred states.
+            by_shift = by_output.sum(1, keepdim=True)
+            by_gain = (
+                torch.bmm(state.sub_(mean[slots])[:, None], by_output[:, None].mT)[:, 0] * precision[slots]
             )
-            mish_backward_(error, by_state[0], sigmoid=sigmoid, divisor=divisor)
-            by_unit.append(torch.stack([error.sum(1), by_gain, by_shift]))
-            if block.links is not None:
+            by_output.addcmul_(state, by_gain * precision[slots], value=-1 / pairs)
+            by_state = by_output.sub_(by_shift, alpha=1 / pairs).mul_(scale[slots])
+            mish_backward_(error, by_state, sigmoid=sigmoid, divisor=divisor)
+            by_unit.append(torch.cat([error.sum(1, keepdim=True), by_gain, by_shift], dim=1))
+            if block.is_leaf:
                 inputs = self._gather(self.values, block.sources, count)
                 gradient.put_(block.inward, torch.bmm(error.view(stacked), inputs.mT))
 
         parts = self.wiring.split(gradient[:-1])
-        by_slot = torch.cat(by_unit[::-1], dim=1)
+        by_slot = torch.cat(by_unit[::-1]).T
         for part, found in zip((parts.bias, parts.gain, parts.shift), by_slot, strict=True):
             part.copy_(found[layout.unit_slot])
         parts.head_bias.index_copy_(0, layout.head_pathway, self.errors[layout.slot_count :].sum(1))

@@ -145,7 +145,7 @@ def test_outputs_agree_with_the_oracle_however_blocks_are_cut(blueprint, setting
 def test_outputs_agree_when_lines_and_targets_come_in_pieces(monkeypatch):
     monkeypatch.setattr(paper, "LINES_AT_ONCE", 4)
     monkeypatch.setattr(paper_inference, "TARGETS_AT_ONCE", 3)
-    monkeypatch.setattr(paper_inference, "CPU_SIZES", (1000, 100))
+    monkeypatch.setattr(paper_inference, "CPU_TABLE_SIZE", 1000)
     check_inference(tangled(), Settings())
 
 

@@ -111,13 +111,21 @@ class DenseNetwork(PairNetwork):
 
         return learn
 
-    @torch.no_grad()
     def logits(self, expression: Tensor) -> Tensor:
         """The last level's output before calibration, lines × targets."""
+        return self._logits(expression, slice(None))
+
+    def forward(self, expression: Tensor, target: int) -> Tensor:
+        """One target's calibrated log-odds for each line."""
+        slope, intercept = self.calibration
+        return self._logits(expression, slice(target, target + 1))[:, 0] * slope + intercept
+
+    @torch.no_grad()
+    def _logits(self, expression: Tensor, targets: slice) -> Tensor:
         first, *later = self.levels
         # Without dropout, the first level's sums are a line's part plus a target's part.
         by_line = linear(self.standardise(expression), self.input_weights(), first.bias)
-        by_target = first.weight[:, len(self.blueprint.features) :].T.contiguous()
+        by_target = first.weight[:, len(self.blueprint.features) :].T[targets].contiguous()
         logits = by_line.new_empty(len(by_line), len(by_target))
         for pairs in torch.arange(logits.numel(), device=logits.device).split(PAIRS_AT_ONCE):
             sums = by_line[pairs // len(by_target)] + by_target[pairs % len(by_target)]

@@ -86,14 +86,18 @@ class PaperNetwork(PairNetwork):
         """The root's output before calibration, lines × targets."""
         return self._inference().logits(self.standardise(expression))
 
+    def forward(self, expression: Tensor, target: int) -> Tensor:
+        """One target's calibrated log-odds for each line."""
+        slope, intercept = self.calibration
+        return self._by_lines(self._inference().logit, expression, target).mul_(slope).add_(intercept)
+
     def states(self, expression: Tensor, target: int) -> Tensor:
         """Every unit after Mish and before BatchNorm with one gene knocked out, lines × units."""
         return self._by_lines(self._inference().states, expression, target)
 
     def baseline(self, target: int) -> float:
         """The log-odds of a line with no gene measured, from which contributions are counted."""
-        slope, intercept = self.calibration
-        return float(slope * self._inference().resting_logit(target) + intercept)
+        return float(self(self.mean[None], target))
 
     def link_contributions(self, expression: Tensor, target: int) -> Tensor:
         """Each (leaf, feature) link's share of the log-odds by DeepLIFT's rescale rule, lines × links."""
@@ -120,4 +124,4 @@ class PaperNetwork(PairNetwork):
     def _by_lines(self, compute: Callable[[Tensor, int], Tensor], expression: Tensor, target: int) -> Tensor:
         """Join results that have a column for each line, and turn them to have a row for each."""
         parts = [compute(self.standardise(lines), target) for lines in expression.split(LINES_AT_ONCE)]
-        return (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).T
+        return (torch.cat(parts, dim=-1) if len(parts) > 1 else parts[0]).t()

@@ -1,5 +1,7 @@
 """The fitted paper network at work: logits for all targets, and states and attributions for one."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
@@ -12,11 +14,13 @@ from biovnn_core.networks.paper_mish import mish, mish_backward_
 from biovnn_core.networks.paper_wiring import Wiring
 
 TARGETS_AT_ONCE = 512
+# With fewer lines at once, the matrix products are too thin to be quick.
+LEAST_LINES = 32
 # How many numbers the table of the cases' terms may hold.
 CPU_TABLE_SIZE = 2**25
 GPU_TABLE_SIZE = 2**28
-# Below this change in a pre-activation, a secant is mostly rounding error and the tangent is used.
-LEAST_CHANGE = 1e-2
+# Where a pre-activation's squared change is below this, its secant is mostly rounding error.
+TANGENT_WEIGHT = 1e-7
 
 
 class Inference:
@@ -50,16 +54,17 @@ class Inference:
         values, _ = self._propagate(scores, target)
         return values[self.layout.first_slot :].index_select(0, self.layout.unit_slot)
 
-    def resting_logit(self, target: int) -> Tensor:
-        """The root's logit for a line whose z-scores are all 0."""
-        values, _ = self._propagate(self.weights.new_zeros(1, self.mask.shape[1]), target)
+    def logit(self, scores: Tensor, target: int) -> Tensor:
+        """The root's logit for each line."""
+        values, _ = self._propagate(scores, target)
         head = self.outward[-1].flatten()
-        return head @ values[-len(head) :, 0] + self.bias[-1, 0]
+        return head @ values[-len(head) :] + self.bias[-1]
 
     def contributions(self, scores: Tensor, target: int) -> Tensor:
         """Each link's share of the logit's distance from rest, by DeepLIFT's rescale rule, links × lines."""
         layout, lines = self.layout, len(scores) + 1
         values, negated = self._propagate(pad(scores, (0, 0, 0, 1)), target)
+        secants = _secants_(negated, values[layout.first_slot :])
         multipliers = values.new_zeros(len(self.bias), lines)
         multipliers[-1] = 1.0
         shares = values.new_zeros(self.link_count + 1, lines)
@@ -67,7 +72,7 @@ class Inference:
             slots, (count, width, _) = block.slots, block.inward.shape
             readers = multipliers.index_select(0, block.readers).view(count, -1, lines)
             own = torch.bmm(outward, readers, out=multipliers[slots].view(count, width, lines))
-            multipliers[slots].mul_(_secants(negated[slots], values[layout.first_slot :][slots]))
+            own.mul_(secants[slots].view_as(own))
             if block.is_leaf:
                 by_input = torch.bmm(self.weights.take(block.inward).mT, own).view(-1, lines)
                 shares.index_copy_(0, block.links, by_input.mul_(values.index_select(0, block.sources)))
@@ -77,9 +82,7 @@ class Inference:
         """The root's logit, lines × targets."""
         table_size = CPU_TABLE_SIZE if scores.device.type == "cpu" else GPU_TABLE_SIZE
         logits, memory = scores.new_empty(len(scores), len(self.mask)), scores.new_empty(0)
-        for first in range(0, len(self.mask), TARGETS_AT_ONCE):
-            targets = slice(first, first + TARGETS_AT_ONCE)
-            cases, logit_rows = find_cases(self.layout, self.mask[targets], first)
+        for targets, cases, logit_rows in self._plan(table_size // max(1, min(len(scores), LEAST_LINES))):
             rows = cases[-1].rows.stop
             step = max(1, table_size // max(rows, self.layout.first_slot))
             for start in range(0, len(scores), step):
@@ -90,6 +93,18 @@ class Inference:
                 self._fill(table, cases, lines)
                 logits[start : start + step, targets] = table[logit_rows].T
         return logits.add_(self.bias[-1])
+
+    def _plan(self, most_rows: int) -> Iterator[tuple[slice, list[Cases], Tensor]]:
+        """Runs of targets with their cases: long, to share more, but within a number of rows."""
+        first, count = 0, min(TARGETS_AT_ONCE, len(self.mask))
+        while first < len(self.mask):
+            targets = slice(first, first + count)
+            cases, logit_rows = find_cases(self.layout, self.mask[targets], first)
+            if cases[-1].rows.stop > most_rows and count > 1:
+                count //= 2
+            else:
+                yield targets, cases, logit_rows
+                first += count
 
     def _inputs(self, scores: Tensor, rows: int) -> Tensor:
         """Values that are set up to the deletion vector."""
@@ -141,11 +156,13 @@ class Inference:
             torch.bmm(weights.mT, states, out=table[found.rows].view(-1, fan_out, lines))
 
 
-def _secants(negated: Tensor, states: Tensor) -> Tensor:
-    """The slope of Mish between each column's pre-activation and the last column's."""
-    change = negated[:, -1:] - negated
-    middle = torch.add(negated, change, alpha=0.5)
-    sigmoid, divisor, spare = negated.new_empty(3, *negated.shape)
-    mish(middle, sigmoid=sigmoid, divisor=divisor, out=spare)
-    tangent = mish_backward_(middle, spare.fill_(-1.0), sigmoid=sigmoid, divisor=divisor)
-    return torch.where(change.abs() < LEAST_CHANGE, tangent, (states - states[:, -1:]).div_(change))
+def _secants_(negated: Tensor, states: Tensor) -> Tensor:
+    """The slope of Mish between each column's pre-activation and the last column's. Overwrites both."""
+    rest = negated[:, -1:].clone()
+    change = torch.sub(rest, negated, out=negated)
+    sigmoid, divisor, spare = rest.new_empty(3, *rest.shape)
+    mish(rest, sigmoid=sigmoid, divisor=divisor, out=spare)
+    tangent = mish_backward_(rest, spare.fill_(-1.0), sigmoid=sigmoid, divisor=divisor)
+    # The mean of the secant, weighted by the squared change, and the tangent.
+    weighted = states.sub_(states[:, -1:].clone()).mul_(change).add_(tangent, alpha=TANGENT_WEIGHT)
+    return weighted.div_(change.square_().add_(TANGENT_WEIGHT))

@@ -172,6 +172,7 @@ def _finished(history: list[Epoch], settings: Settings, least_epochs: int) -> bo
 
 
 def _save(checkpoint: Path, state: dict[str, Tensor], history: list[Epoch]) -> None:
+    # Written straight from the tensors: as bytes, the dense control's state would take a gigabyte more.
     aside = checkpoint.with_name(f"{checkpoint.name}.part")
     save_file(state, aside, metadata={"history": json.dumps([*map(asdict, history)])})
     with aside.open("r+b") as file:

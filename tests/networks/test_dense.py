@@ -85,6 +85,7 @@ def test_a_stored_network_predicts_as_torchs_layers_do(monkeypatch):
     rebuilt = DenseNetwork(BLUEPRINT, Settings())
     rebuilt.load_state_dict(load(save(network.state_dict())))
     assert_close(rebuilt.log_odds(expression), expected.view(12, 3))
+    assert_close(rebuilt(expression, 1), expected.view(12, 3)[:, 1])
     assert torch.equal(torch.get_rng_state(), state)
 
 

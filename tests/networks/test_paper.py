@@ -115,6 +115,7 @@ def check_inference(blueprint, settings):
     for target in range(len(blueprint.targets)):
         _, states = oracle(oracle.inputs(expression, torch.full((len(expression),), target)))
         assert_close(network.states(expression, target), torch.cat(states, 1), atol=1e-4, rtol=1e-5)
+        assert_close(network(expression, target), log_odds[:, target], atol=1e-4, rtol=0)
         total = network.baseline(target) + network.link_contributions(expression, target).sum(1)
         assert_close(total, log_odds[:, target], atol=1e-4, rtol=0)
     widths = [len(pathway.bias) for pathway in oracle.pathways]
@@ -142,10 +143,12 @@ def test_outputs_agree_with_the_oracle_however_blocks_are_cut(blueprint, setting
         check_inference(blueprint, settings)
 
 
-def test_outputs_agree_when_lines_and_targets_come_in_pieces(monkeypatch):
+@pytest.mark.parametrize("table_size", [1, 700, 2000])
+def test_outputs_agree_when_lines_and_targets_come_in_pieces(monkeypatch, table_size):
+    monkeypatch.setattr(paper_inference, "LEAST_LINES", 2)
     monkeypatch.setattr(paper, "LINES_AT_ONCE", 4)
     monkeypatch.setattr(paper_inference, "TARGETS_AT_ONCE", 3)
-    monkeypatch.setattr(paper_inference, "CPU_TABLE_SIZE", 1000)
+    monkeypatch.setattr(paper_inference, "CPU_TABLE_SIZE", table_size)
     check_inference(tangled(), Settings())
 
 

@@ -1,12 +1,15 @@
 """Everything that a user can choose about a training run."""
 
-from typing import Literal
+from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from biovnn_core.errors import InputError
 
 Architecture = Literal["additive", "paper", "dense"]
 TargetRule = Literal["default", "druggable", "selective", "all"]
 PaperRule = Literal["code", "text"]
+TARGET_RULES = get_args(TargetRule)
 
 
 class Settings(BaseModel):
@@ -42,3 +45,12 @@ class Settings(BaseModel):
     batch_size: int = Field(default=2000, ge=2)
     width_rule: PaperRule = "code"
     mask_rule: PaperRule = "code"
+
+
+def make_settings(**choices: Any) -> Settings:
+    """Settings from what a user typed, or a plain message about the first bad value."""
+    try:
+        return Settings(**choices)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"Bad {problem['loc'][0]} {problem['input']!r}: {problem['msg'].lower()}.") from None

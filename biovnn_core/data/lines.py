@@ -1,7 +1,9 @@
 """What is known about cell lines, and lists of names."""
 
 import re
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice, product
 
 import pandas as pd
 
@@ -66,21 +68,33 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
 
 def find_line(text: str, lines: pd.DataFrame) -> str:
     """The id of a line, given its id or its name in any case and punctuation."""
-    if text in lines.index:
-        return text
+    [found] = _candidates([text], lines)
+    if len(found) > 1:
+        options = some([f"{line} ({lines.at[line, 'name']})" for line in found], most=10)
+        raise InputError(f"{text!r} fits several lines: {options}. Give the id.")
+    if not found:
+        raise unknown("line", text, [*lines["name"].dropna(), *lines.index])
+    return found[0]
+
+
+def find_lines(texts: Iterable[str], lines: pd.DataFrame) -> list[str | None]:
+    """:func:`find_line` for many names, with None where one is unknown or fits several lines."""
+    return [found[0] if len(found) == 1 else None for found in _candidates(list(texts), lines)]
+
+
+def _candidates(texts: list[str], lines: pd.DataFrame) -> list[list[str]]:
+    found = [[text] if text in lines.index else [] for text in texts]
     others = [title for title in lines.columns if plain(str(title)) in _OTHER_NAMES]
-    spellings = [lines.index.to_series(), lines["name"], *(lines[title].dropna() for title in others)]
     # As typed first: KMH-2 and KM-H2 are different lines.
-    for spell in (str.strip, plain):
-        for names in spellings:
-            wanted = spell(text)
-            found = [line for line, name in names.items() if wanted and spell(str(name)) == wanted]
-            if len(found) == 1:
-                return found[0]
-            if found:
-                options = some([f"{line} ({lines.at[line, 'name']})" for line in found], most=10)
-                raise InputError(f"{text!r} fits several lines: {options}. Give the id.")
-    raise unknown("line", text, [*lines["name"].dropna(), *lines.index])
+    for spell, column in product((str.strip, plain), [None, "name", *others]):
+        if all(found):
+            break
+        index = defaultdict(list)
+        for line, name in (lines.index.to_series() if column is None else lines[column].dropna()).items():
+            index[spell(str(name))].append(line)
+        index.pop("", None)
+        found = [known or index.get(spell(text), []) for text, known in zip(texts, found, strict=True)]
+    return found
 
 
 def read_names(source: Source) -> list[str]:

@@ -63,6 +63,10 @@ class Network(nn.Module):
         """Calibrated log-odds of dependency, lines × targets."""
         raise NotImplementedError
 
+    def forward(self, expression: Tensor, target: int) -> Tensor:
+        """One target's column of :meth:`log_odds`."""
+        return self.log_odds(expression)[:, target]
+
     def states(self, expression: Tensor, target: int) -> Tensor:
         """Hidden units' values with one gene knocked out, lines × units."""
         raise NotImplementedError
@@ -74,13 +78,6 @@ class Network(nn.Module):
     def link_contributions(self, expression: Tensor, target: int) -> Tensor:
         """Each link's share of the log-odds, lines × links. With the baseline, they sum to the log-odds."""
         raise NotImplementedError
-
-    def pathway_contributions(self, expression: Tensor, target: int) -> Tensor:
-        """Link contributions summed by pathway, lines × pathways."""
-        links = self.link_contributions(expression, target)
-        return links.new_zeros(len(links), len(self.blueprint.hierarchy)).index_add_(
-            1, self.link_pathway, links
-        )
 
     def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
         """Link contributions summed by gene, lines × features."""

@@ -17,12 +17,13 @@ class Epoch:
 
 @dataclass(frozen=True)
 class Progress:
-    """The current step in words, the share of the run that is done, and the epoch if one just ended."""
+    """The current step in words, the share of the run that is done, the epoch if one just ended, and any remarks."""
 
     step: str
     done: float
     fold: int | None = None
     epoch: Epoch | None = None
+    notes: tuple[str, ...] = ()
 
 
 OnProgress = Callable[[Progress], None]

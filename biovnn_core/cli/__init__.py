@@ -1,0 +1,26 @@
+"""The ``biovnn`` command. Each command imports what it needs, so that help is instant."""
+
+import sys
+
+import typer
+
+from biovnn_core.cli import analyses, models, training
+from biovnn_core.errors import InputError
+
+app = typer.Typer(
+    help="Predict which genes a cancer depends on from its RNA expression, and see why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (training, models, analyses):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    """Run a command; bad input gives one message and a non-zero exit."""
+    try:
+        app(prog_name="biovnn")
+    except InputError as error:
+        sys.exit(f"Error: {error}")

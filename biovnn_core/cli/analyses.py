@@ -1,0 +1,286 @@
+"""Commands that explain a model. Each writes a table, and most can draw it too."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart
+from biovnn_core.errors import InputError
+
+app = typer.Typer()
+Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
+File = Annotated[Path | None, typer.Option(help="Expression of new samples, where --sample is one of them.")]
+Pathway = Annotated[str | None, typer.Option(help="A pathway, by id or name.")]
+Measure = Annotated[
+    Literal["attribution", "weight"], typer.Option(help="weight is the paper's, for its architecture.")
+]
+Metadata = Annotated[Path | None, typer.Option(help="A table of more columns about the lines.")]
+
+
+@app.command()
+def explain(
+    name: Name,
+    gene: Gene,
+    sample: Sample = None,
+    file: File = None,
+    genes: Annotated[bool, typer.Option("--genes", help="With --sample: by gene, not by pathway.")] = False,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """Rank all pathways for a gene, or take one sample's prediction apart."""
+    from biovnn_core import store
+    from biovnn_core.explain.contributions import explain_prediction
+    from biovnn_core.explain.pathways import rank_pathways
+    from biovnn_core.explain.wording import accuracy_sentence
+    from biovnn_core.figures.contributions import waterfall
+    from biovnn_core.figures.pathways import pathway_ranking
+
+    model = open_model(name)
+    gene = model.find_target(gene)
+    say(accuracy_sentence(model, gene))
+    if sample is None:
+        if file or genes:
+            raise InputError("--file and --genes need --sample, to say whose prediction to explain.")
+        seeds = [store.load(other) for other in store.other_seeds(model.manifest)]
+        write_chart(model, pathway_ranking(rank_pathways(model, gene, seeds=seeds), gene), out, figure)
+        return
+    profile = model.profile(sample, model.read_samples(file) if file else None)
+    explanation = explain_prediction(model, gene, profile)
+    say(f"{profile.label}: log-odds {explanation.log_odds:.4f}.")
+    chart = waterfall(explanation, gene, profile.name)
+    write_chart(
+        model, replace(chart, table=explanation.genes() if genes else explanation.table()), out, figure
+    )
+
+
+@app.command()
+def states(
+    name: Name,
+    gene: Gene,
+    pathway: Pathway = None,
+    line: Annotated[
+        list[str] | None, typer.Option(help="Show these lines' states on the hierarchy; repeat it.")
+    ] = None,
+    heat_map: Annotated[
+        bool, typer.Option("--heat-map", help="The gene's pathways by lines, clustered.")
+    ] = False,
+    within: Annotated[
+        str | None, typer.Option(help="The column to stratify by, in place of lineage.")
+    ] = None,
+    metadata: Metadata = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """Class separation of every pathway's states, or the states themselves."""
+    from biovnn_core.data.lines import read_lines
+    from biovnn_core.explain.groups import grouping, groupings
+    from biovnn_core.explain.pathways import rank_pathways, telling_pathways
+    from biovnn_core.explain.separation import separation
+    from biovnn_core.explain.states import line_states, pathway_states, state_map
+    from biovnn_core.figures import pathways
+    from biovnn_core.figures.hierarchy import state_chart
+
+    model = open_model(name)
+    gene = model.find_target(gene)
+    groups = (
+        grouping(groupings(model, read_lines(metadata) if metadata else None), within) if within else None
+    )
+    if line:
+        shown = telling_pathways(rank_pathways(model, gene))
+        chart = state_chart(model.hierarchy, shown, line_states(model, gene, *map(model.profile, line)), gene)
+    elif heat_map:
+        chart = pathways.heat_map(
+            state_map(model, gene, telling_pathways(rank_pathways(model, gene))), gene, model.hierarchy.names
+        )
+    elif pathway:
+        test = separation(model, gene, within=groups).loc[model.find_pathway(pathway)]
+        chart = pathways.state_plot(pathway_states(model, gene, pathway), gene, test, groups)
+    else:
+        chart = pathways.own_against_others(separation(model, gene, within=groups).sort_values("p"), gene)
+    write_chart(model, chart, out, figure)
+
+
+@app.command()
+def reactions(
+    name: Name,
+    gene: Gene,
+    pathway: Pathway = None,
+    candidates: Annotated[bool, typer.Option("--candidates", help="List candidate new partners.")] = False,
+    measure: Measure = "attribution",
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """Importance of a gene's reaction partners against a pathway's other genes."""
+    from biovnn_core.explain.reactions import (
+        candidate_partners,
+        partner_test,
+        partner_tests,
+        pathway_importance,
+    )
+    from biovnn_core.figures.reactions import candidate_chart, partner_chart
+
+    model = open_model(name)
+    gene = model.find_target(gene)
+    if candidates:
+        write_chart(
+            model,
+            candidate_chart(candidate_partners(model, gene, measure=measure), gene, measure),
+            out,
+            figure,
+        )
+        return
+    tests = partner_tests(model, gene, measure=measure)
+    test = partner_test(tests, gene, model.find_pathway(pathway) if pathway else None)
+    chart = partner_chart(
+        pathway_importance(model, gene, test["pathway_id"], measure=measure), gene, test, measure
+    )
+    write_chart(model, chart if pathway else replace(chart, table=tests), out, figure)
+
+
+@app.command()
+def biomarkers(
+    name: Name,
+    gene: Gene,
+    feature: Annotated[
+        str | None, typer.Option(help="This gene's expression against the dependency.")
+    ] = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """The genes whose expression a target's predictions rest on."""
+    from biovnn_core.explain.features import expression_against_dependency, feature_importance
+    from biovnn_core.figures.predictions import expression_chart, importance_bars
+
+    model = open_model(name)
+    gene = model.find_target(gene)
+    if feature:
+        chart = expression_chart(
+            expression_against_dependency(model, gene, feature), gene, feature, model.measured.label
+        )
+    else:
+        chart = importance_bars(feature_importance(model, gene), gene)
+    write_chart(model, chart, out, figure)
+
+
+@app.command()
+def lines(
+    name: Name,
+    gene: Gene,
+    untested: Annotated[bool, typer.Option("--untested", help="Only the lines to test next.")] = False,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """A gene's prediction in every line, beside what was measured."""
+    from biovnn_core.explain.lines import line_predictions, lines_to_test
+    from biovnn_core.figures.predictions import lines_to_test_chart, predictions_by_group
+
+    model = open_model(name)
+    gene = model.find_target(gene)
+    if untested:
+        chart = lines_to_test_chart(
+            lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"]
+        )
+    else:
+        table = line_predictions(model, gene)
+        chart = replace(predictions_by_group(table, gene, table["lineage"]), table=table)
+    write_chart(model, chart, out, figure)
+
+
+@app.command()
+def rank(
+    name: Name,
+    sample: Annotated[str, typer.Option(help="A cell line by id or name, or a sample in --file.")],
+    file: File = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """One line's or sample's targets, the most unusual dependency first."""
+    from biovnn_core.explain.lines import ranked_dependencies
+    from biovnn_core.figures.contributions import dependency_ranking
+
+    model = open_model(name)
+    profile = model.profile(sample, model.read_samples(file) if file else None)
+    say(profile.label)
+    write_chart(model, dependency_ranking(ranked_dependencies(model, profile), profile.name), out, figure)
+
+
+@app.command()
+def group(
+    name: Name,
+    where: Annotated[str | None, typer.Option(help="COLUMN=VALUE, such as lineage=Skin.")] = None,
+    listed: Annotated[
+        Path | None, typer.Option("--lines", help="A file that lists the group's lines.")
+    ] = None,
+    metadata: Metadata = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """The dependencies that set a group of lines apart from the rest."""
+    from biovnn_core.data.lines import read_lines, read_names
+    from biovnn_core.explain.groups import compare_group, groupings, lines_with
+    from biovnn_core.figures.targets import volcano
+
+    model = open_model(name)
+    if listed and not where:
+        members, label = read_names(listed), listed.stem
+    elif where and "=" in where and not listed:
+        column, label = where.split("=", 1)
+        members = lines_with(groupings(model, read_lines(metadata) if metadata else None), column, label)
+    else:
+        raise InputError("Name the group with either --where COLUMN=VALUE or --lines FILE.")
+    write_chart(model, volcano(compare_group(model, members), label), out, figure)
+
+
+@app.command()
+def scan(
+    name: Name,
+    what: Annotated[
+        Literal["separation", "reactions", "clusters", "weights"],
+        typer.Argument(help="clusters and weights are for a dense control."),
+    ],
+    measure: Measure = "attribution",
+    beside: Annotated[str | None, typer.Option(help="With weights: another model to draw too.")] = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """One of the paper's analyses over the whole model."""
+    from biovnn_core.explain.dense import gene_clusters, weight_distribution
+    from biovnn_core.explain.reactions import reaction_scan
+    from biovnn_core.explain.separation import separation_scan
+    from biovnn_core.figures.pathways import scan_chart
+    from biovnn_core.figures.performance import cluster_chart, weight_chart
+
+    model = open_model(name)
+    match what:
+        case "separation":
+            chart = scan_chart(separation_scan(model))
+        case "reactions":
+            chart = scan_chart(reaction_scan(model, measure=measure))
+        case "clusters":
+            chart = cluster_chart(gene_clusters(model))
+        case "weights":
+            chart = weight_chart(weight_distribution(model, *([open_model(beside)] if beside else [])))
+    say(chart.caption)
+    write_chart(model, chart, out, figure)
+
+
+@app.command()
+def report(
+    name: Name,
+    out: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],
+    gene: Annotated[str | None, typer.Option(help="A target, by any of its names.")] = None,
+    sample: Sample = None,
+    file: File = None,
+) -> None:
+    """Everything about a gene or a sample, as one offline HTML file."""
+    from biovnn_core.figures.reports import gene_report, sample_report
+
+    model = open_model(name)
+    if gene and not sample:
+        write(gene_report(model, gene), out)
+    elif sample and not gene:
+        write(sample_report(model, sample, model.read_samples(file) if file else None), out)
+    else:
+        raise InputError("Give either --gene or --sample.")

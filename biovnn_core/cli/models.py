@@ -1,0 +1,209 @@
+"""Commands that use, score and manage stored models."""
+
+import json
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from biovnn_core.cli.shared import (
+    Figure,
+    Name,
+    Out,
+    open_model,
+    print_table,
+    say,
+    write,
+    write_chart,
+    write_table,
+)
+from biovnn_core.errors import InputError
+
+if TYPE_CHECKING:
+    from biovnn_core.evaluation.report import Evaluation
+    from biovnn_core.model import Model
+
+app = typer.Typer()
+LaterExpression = Annotated[
+    Path | None, typer.Option(help="A later release's expression: score on its new lines.")
+]
+LaterDependency = Annotated[Path | None, typer.Option(help="That release's dependency.")]
+NAMED_SAMPLES = 3
+
+
+@app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def dashboard(context: typer.Context) -> None:
+    """Open the dashboard. Other options go to Streamlit."""
+    from biovnn_core.paths import APP
+
+    os.execv(sys.executable, [sys.executable, "-m", "streamlit", "run", str(APP), *context.args])
+
+
+@app.command()
+def predict(
+    name: Name,
+    files: Annotated[list[Path], typer.Argument(help="Expression of new samples, in any unit.")],
+    out: Out = None,
+    spread: Annotated[
+        Path | None, typer.Option(help="Also write how much the folds disagree, in the same layout.")
+    ] = None,
+) -> None:
+    """Probabilities of dependency: a row per sample, a column per target."""
+    from biovnn_core.csv_export import to_csv
+    from biovnn_core.explain.neighbours import resemblance
+    from biovnn_core.explain.wording import resemblance_sentence
+
+    for path in filter(None, [out, spread]):
+        if path.resolve() in map(Path.resolve, files):
+            raise InputError(f"{path} is one of the input files. Choose another name for the output.")
+    model = open_model(name)
+    samples = model.read_samples(*files)
+    for report in samples.reports:
+        say("\n".join(report.lines()))
+    near = resemblance(model, samples).sort_values("similarity")
+    for _, row in near.head(NAMED_SAMPLES).iterrows():
+        say(resemblance_sentence(row))
+    if len(near) > NAMED_SAMPLES:
+        say(f"Of all {len(near):,} samples, {near['unlike'].sum():,} are unlike anything in training.")
+    header = "sample (simulated model)" if model.manifest.simulated else "sample"
+    write(to_csv(model.predict(samples).rename_axis(header)), out)
+    if spread:
+        write(to_csv(model.spread(samples).rename_axis(header)), spread)
+
+
+@app.command()
+def evaluate(
+    name: Name,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    genes: Annotated[
+        Path | None, typer.Option(help="Write each gene's accuracy and verdict to this CSV.")
+    ] = None,
+    forest: Annotated[
+        bool, typer.Option("--forest", help="Add DepMap's forest recipe to the stored evaluation (slow).")
+    ] = False,
+    expression: LaterExpression = None,
+    dependency: LaterDependency = None,
+) -> None:
+    """Accuracy on held-out lines, beside the baselines."""
+    model = open_model(name)
+    if forest and "forest" not in model.evaluation.methods.index:
+        from biovnn_core import store
+        from biovnn_core.training.pipeline import score
+
+        evaluation = score(
+            model.predictions, model.expression, model.measured, model.lines, model.folds, forest=True
+        )
+        if store.read_manifest(name).id != model.manifest.id:
+            raise InputError(f"{name} was replaced in the meantime. Run the command again.")
+        model = store.save(replace(model, evaluation=evaluation), name, replace=True)
+    evaluation = model.evaluation
+    if later := _later(expression, dependency):
+        from biovnn_core.explain.controls import later_release
+
+        evaluation = later_release(model, *later)[0]
+    if genes:
+        write_table(model, evaluation.genes, genes)
+    if as_json:
+        print(
+            json.dumps(
+                _summary(model, evaluation)
+                | {"methods": json.loads(evaluation.methods.to_json(orient="index"))},
+                indent=2,
+            )
+        )
+    else:
+        print_evaluation(model, evaluation)
+
+
+@app.command()
+def compare(
+    names: Annotated[list[str], typer.Argument(help="A model, then its controls.")],
+    expression: LaterExpression = None,
+    dependency: LaterDependency = None,
+    out: Annotated[Path | None, typer.Option(help="Write each fold's scores to this CSV.")] = None,
+    figure: Figure = None,
+) -> None:
+    """Test a model against others trained on the same folds."""
+    import pandas as pd
+
+    from biovnn_core.explain import controls
+    from biovnn_core.figures.performance import fold_chart
+
+    first, *others = models = [open_model(name) for name in dict.fromkeys(names)]
+    controls.require_comparable(first, others)
+    later = _later(expression, dependency)
+    folds = pd.concat(
+        controls.later_release(model, *later)[1] if later else controls.fold_scores(model) for model in models
+    )
+    print_table(controls.compare_folds(folds).T)
+    if out or figure:
+        write_chart(first, fold_chart(folds, "per_gene_auroc"), out or Path(os.devnull), figure)
+
+
+@app.command()
+def models() -> None:
+    """List the stored models and the unfinished runs."""
+    from biovnn_core import store
+    from biovnn_core.training.background import runs
+
+    readable, damaged = store.catalogue()
+    for name, manifest in readable.items():
+        print(f"{name}\t{manifest.kind}\t{manifest.created:%Y-%m-%d %H:%M} UTC")
+    for message in damaged.values():
+        say(message)
+    for run in runs():
+        say(
+            f"Run {run.name} is {'training' if run.running else 'stopped'}: {run.status.error or run.status.step}"
+        )
+
+
+@app.command()
+def delete(name: Name) -> None:
+    """Remove a stored model."""
+    from biovnn_core import store
+
+    store.delete(name)
+
+
+def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
+    """Show a model's size, its scores and its verdicts."""
+    summary = _summary(model, evaluation)
+    print(model.provenance)
+    print(
+        f"{summary['pathways']:,} pathways, {summary['features']:,} features, {summary['targets']:,} targets, {summary['parameters']:,} parameters\n"
+    )
+    print_table(evaluation.methods)
+    print(f"\n{evaluation.scope}")
+    for verdict, count in evaluation.genes["verdict"].value_counts().items():
+        print(f"{count:6,}  {verdict}")
+
+
+def _later(expression: Path | None, dependency: Path | None) -> tuple[Path, Path] | None:
+    if expression and dependency:
+        return expression, dependency
+    if expression or dependency:
+        raise InputError("Scoring on a later release needs both --expression and --dependency.")
+    return None
+
+
+def _summary(model: "Model", evaluation: "Evaluation") -> dict[str, object]:
+    manifest, genes = model.manifest, evaluation.genes
+    return {
+        "name": model.name,
+        "architecture": manifest.settings.architecture,
+        "simulated": manifest.simulated,
+        "pathways": len(model.hierarchy),
+        "features": len(model.blueprint.features),
+        "targets": len(model.blueprint.targets),
+        "parameters": manifest.parameters,
+        "epochs": [len(history) for history in manifest.history],
+        "training_pairs_per_second": manifest.pairs / manifest.seconds,
+        "lines_scored": int((genes["dependent"] + genes["nondependent"]).max()),
+        "targets_scored": int(genes["scored"].sum()),
+        "class_cut": evaluation.class_cut,
+        "predictable": int(genes["predictable"].sum()),
+        "beat_lineage": int(genes["beats_lineage"].sum()),
+    }

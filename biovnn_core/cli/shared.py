@@ -1,0 +1,75 @@
+"""Arguments and output that several commands have in common."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from biovnn_core.errors import InputError
+from biovnn_core.files import replace_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from biovnn_core.figures.chart import Chart
+    from biovnn_core.model import Model
+
+Name = Annotated[str, typer.Argument(help="The model's name in the store.")]
+Gene = Annotated[str, typer.Option(help="A target, by any of its names.")]
+Out = Annotated[
+    Path | None, typer.Option(help="The CSV to write. By default, standard output.", dir_okay=False)
+]
+Figure = Annotated[Path | None, typer.Option(help="Also write the figure, as offline HTML.", dir_okay=False)]
+
+
+def say(message: str) -> None:
+    """Tell the user something that is not the result."""
+    print(message, file=sys.stderr)
+
+
+def open_model(name: str) -> "Model":
+    """Load a model, and say so if it is simulated."""
+    from biovnn_core import store
+    from biovnn_core.manifest import SIMULATED_NOTICE
+
+    model = store.load(name)
+    if model.manifest.simulated:
+        say(f"{SIMULATED_NOTICE}.")
+    return model
+
+
+def write(content: bytes, out: Path | None) -> None:
+    """Write a result whole or not at all."""
+    try:
+        if out is None:
+            sys.stdout.buffer.write(content)
+        elif out.exists() and not out.is_file():
+            out.write_bytes(content)  # A pipe or a device.
+        else:
+            replace_file(out.resolve(), content)
+    except BrokenPipeError:
+        raise typer.Exit from None
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+
+
+def write_table(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
+    """Write a table as CSV. One from a simulated model says so in a last column."""
+    from biovnn_core.csv_export import to_csv
+
+    write(to_csv(table.assign(source=model.provenance) if model.manifest.simulated else table), out)
+
+
+def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Path | None) -> None:
+    """Write a chart's table, and its figure if that was asked for."""
+    from biovnn_core.figures.export import to_html
+
+    write_table(model, chart.table, out)
+    if figure:
+        write(to_html(chart.title, model.provenance, [chart]), figure)
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    """Show a small table."""
+    print(table.to_string(float_format="{:.4f}".format, na_rep="", index_names=False))

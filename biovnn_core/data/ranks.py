@@ -1,0 +1,52 @@
+"""Put any sample on a model's scale by rank, so that its unit does not matter."""
+
+import numpy as np
+
+REFERENCE_LINES = 32
+
+
+def percentiles(values: np.ndarray) -> np.ndarray:
+    """The share of a row's other measured genes that lie below each gene. NaN stays NaN.
+
+    Ties take their lowest rank, so an unexpressed gene is 0 however many others are unexpressed.
+    """
+    result = np.full(values.shape, np.nan, dtype=np.float32)
+    for row, out in zip(values, result, strict=True):
+        measured = np.count_nonzero(~np.isnan(row))
+        order = np.argsort(row)[:measured]
+        ordered = row[order]
+        rises = np.diff(ordered, prepend=ordered[:1]) > 0
+        out[order] = np.maximum.accumulate(np.arange(measured) * rises) / max(measured - 1, 1)
+    return result
+
+
+def match_distribution(values: np.ndarray, training: np.ndarray, *, as_percentiles: bool) -> np.ndarray:
+    """Map each row of ``values``, on its own, onto the distribution that its measured genes have in training.
+
+    Comparing like with like matters: a panel of highly expressed genes must not be spread over the whole range.
+
+    Parameters
+    ----------
+    values, training
+        Samples × genes, the same genes in both, with NaN where one was not measured.
+    as_percentiles
+        Give percentiles among all genes, not values in the training unit. A complete sample then gets its own
+        percentiles, and nothing of ``training`` is used.
+    """
+    result = percentiles(values)
+    missing = np.isnan(result)
+    rows = np.flatnonzero(missing.any(axis=1) | (not as_percentiles))
+    if not rows.size:
+        return result
+    reference = training[:: -(-len(training) // REFERENCE_LINES)]
+    reference = percentiles(reference) if as_percentiles else reference
+    order = np.argsort(reference, axis=None)[: np.count_nonzero(~np.isnan(reference))]
+    pooled, pooled_gene = reference.ravel()[order], order % reference.shape[1]
+    curve, curve_missing = pooled, np.zeros(values.shape[1], dtype=bool)
+    for row in rows:
+        measured = ~missing[row]
+        if not np.array_equal(missing[row], curve_missing):
+            curve, curve_missing = pooled[measured[pooled_gene]], missing[row]
+        if curve.size:
+            result[row, measured] = curve[np.rint(result[row, measured] * (curve.size - 1)).astype(np.intp)]
+    return result

@@ -1,0 +1,106 @@
+"""Accuracy of held-out predictions. ``labels`` are lines × targets: 1, 0, or NaN where missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from biovnn_core.statistics import ranks
+
+CURVE_POINTS = 200
+CALIBRATION_BINS = 10
+Z_95 = 1.96
+
+
+@dataclass(frozen=True)
+class GeneAuroc:
+    """Each target's AUROC, each line's influence on it (DeLong), and its variance if predictions were noise."""
+
+    value: np.ndarray
+    influence: np.ndarray
+    null_variance: np.ndarray
+
+    @property
+    def variance(self) -> np.ndarray:
+        """The variance over samples of lines, for the networks as they were fitted."""
+        return np.square(self.influence).sum(axis=0)
+
+
+def as_labels(probabilities: pd.DataFrame) -> np.ndarray:
+    """1 where a line is dependent, 0 where it is not, and NaN where that was not measured."""
+    values = probabilities.to_numpy()
+    return np.where(np.isnan(values), np.float32("nan"), values >= 0.5)
+
+
+def gene_auroc(predicted: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> GeneAuroc:
+    """Rank lines within each fold, and weight folds by their pairs of a dependent and a nondependent line.
+
+    A constant prediction scores exactly 0.5. Joining folds before ranking would bias the score downwards.
+    """
+    won, rivals = np.zeros(labels.shape, np.float32), np.zeros(labels.shape, np.float32)
+    null_variance = np.zeros(labels.shape[1])
+    for fold in np.unique(folds):
+        rows = folds == fold
+        scores, positive, negative = predicted[rows], labels[rows] == 1, labels[rows] == 0
+        positives, negatives = positive.sum(axis=0), negative.sum(axis=0)
+        overall, among_positive, among_negative = (
+            ranks(np.where(kept, scores, np.inf)) for kept in (positive | negative, positive, negative)
+        )
+        won[rows] = positive * (overall - among_positive) + negative * (positives - overall + among_negative)
+        rivals[rows] = positive * negatives + negative * positives
+        null_variance += positives * negatives * (positives + negatives + 1) / 12
+    pairs = rivals.sum(axis=0, dtype=float) / 2
+    pairs[pairs == 0] = np.nan
+    value = won.sum(axis=0, dtype=float) / 2 / pairs
+    return GeneAuroc(value, ((won - rivals * value) / pairs).astype(np.float32), null_variance / pairs**2)
+
+
+def gene_auprc(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each target's average precision over all held-out lines."""
+    order = np.argsort(np.where(np.isnan(labels), np.inf, -predicted), axis=0, kind="stable")
+    positive = np.take_along_axis(labels == 1, order, axis=0)
+    found = positive.cumsum(axis=0)
+    precision = found / np.arange(1, len(labels) + 1)[:, None]
+    return (precision * positive).sum(axis=0) / np.where(found[-1] > 0, found[-1], np.nan)
+
+
+def interval(value: np.ndarray, variance: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A 95% interval for a score between 0 and 1, symmetric in log-odds. ``count`` is the rarer class's size."""
+    # A perfect score on a few lines has no estimated variance, and yet is far from certain.
+    margin = 0.5 / (count + 1)
+    centre = np.clip(value, margin / 2, 1 - margin / 2)
+    reach = Z_95 * np.sqrt(np.maximum(variance, margin**2 / 4)) / (centre * (1 - centre))
+    low, high = special.expit(special.logit(centre) - reach), special.expit(special.logit(centre) + reach)
+    return np.minimum(low, value), np.maximum(high, value)
+
+
+def pooled(predicted: np.ndarray, labels: np.ndarray) -> tuple[dict[str, float], pd.DataFrame]:
+    """AUROC, AUPRC and Brier score over all pairs, and the ROC, precision-recall and calibration curves."""
+    from sklearn.metrics import confusion_matrix_at_thresholds
+
+    known = ~np.isnan(labels)
+    predicted, labels = predicted[known], labels[known]
+    _, false, _, true, _ = confusion_matrix_at_thresholds(labels, predicted)
+    with np.errstate(invalid="ignore"):
+        recall, fallout, precision = (
+            np.r_[0, true / true[-1]],
+            np.r_[0, false / false[-1]],
+            true / (true + false),
+        )
+    scores = {
+        "pooled_auroc": float(np.trapezoid(recall, fallout)),
+        "pooled_auprc": float(np.diff(recall) @ precision),
+        "brier": float(np.square(predicted - labels).mean(dtype=float)),
+    }
+    shown = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, CURVE_POINTS)).clip(max=len(true)))
+    bins = (predicted * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
+    calibration = pd.DataFrame({"x": predicted, "y": labels}).groupby(bins).mean()
+    curves = {
+        "roc": pd.DataFrame({"x": fallout[shown], "y": recall[shown]}),
+        "precision_recall": pd.DataFrame({"x": recall[shown[1:]], "y": precision[shown[1:] - 1]}),
+        "calibration": calibration,
+    }
+    return scores, pd.concat(
+        [points.assign(curve=name) for name, points in curves.items()], ignore_index=True
+    )

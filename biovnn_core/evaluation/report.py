@@ -1,0 +1,119 @@
+"""The evaluation that is stored with a model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.evaluation.metrics import as_labels, gene_auprc, gene_auroc, interval, pooled
+from biovnn_core.statistics import held_out_p, q_values
+
+# Lines needed in each class for a target to count towards the mean; a small cohort gets the next cut that leaves any.
+CLASS_CUTS = (30, 20, 10, 5, 1)
+FEWEST_TO_TEST = 5
+VERDICT_FDR = 0.05
+METHOD_NAMES = {
+    "model": "This model",
+    "gene_mean": "Gene mean",
+    "lineage_mean": "Lineage mean",
+    "own_expression": "Own expression",
+    "ridge": "Tuned ridge",
+    "forest": "Random forest",
+}
+BEYOND_LINEAGE, LIKE_LINEAGE = "Predictable, better than lineage", "Predictable, no better than lineage"
+UNPREDICTABLE, UNTESTED = "Not predictable", "Too few lines to tell"
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Accuracy on held-out lines.
+
+    Attributes
+    ----------
+    methods
+        By method: ``pooled_auroc``, ``pooled_auprc``, ``per_gene_auroc`` and ``brier``.
+    genes
+        By target: the model's ``auroc`` and ``auprc`` with 95% intervals, its ``verdict``, the other methods'
+        AUROCs, and whether it is ``scored``, that is, counted in ``per_gene_auroc``.
+    curves
+        ``method``, ``curve``, ``x`` and ``y``.
+    """
+
+    methods: pd.DataFrame
+    genes: pd.DataFrame
+    curves: pd.DataFrame
+
+    @property
+    def class_cut(self) -> int:
+        """The lines that a target needs in each class to be scored."""
+        return _class_cut(self.genes[["dependent", "nondependent"]].min(axis=1).to_numpy())
+
+    @property
+    def scope(self) -> str:
+        """Which targets the per-gene AUROC is a mean over."""
+        lowered = f" (the cohort is too small for the usual {CLASS_CUTS[0]})" * (
+            self.class_cut < CLASS_CUTS[0]
+        )
+        return (
+            f"Per-gene AUROC is the mean over the {self.genes['scored'].sum():,} targets with at least "
+            f"{self.class_cut} held-out lines in each class{lowered}."
+        )
+
+
+def evaluate(predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, folds: np.ndarray) -> Evaluation:
+    """Score each method's held-out predictions, and give each gene the verdict of ``model``.
+
+    Parameters
+    ----------
+    predicted
+        Lines × targets by method, with ``model`` and ``lineage_mean`` among them.
+    probabilities, folds
+        The same lines' measured probabilities, and the fold that held each out.
+    """
+    labels = as_labels(probabilities)
+    dependent, nondependent = (labels == 1).sum(axis=0), (labels == 0).sum(axis=0)
+    rarer = np.minimum(dependent, nondependent)
+    aurocs = {method: gene_auroc(values, labels, folds) for method, values in predicted.items()}
+    model, lineage = aurocs["model"], aurocs["lineage_mean"]
+    auprc = gene_auprc(predicted["model"], labels)
+
+    genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=probabilities.columns)
+    genes["scored"] = (rarer >= _class_cut(rarer)) & ~np.isnan(model.value)
+    genes["auroc"] = model.value
+    genes["auroc_low"], genes["auroc_high"] = interval(model.value, model.variance, rarer)
+    genes["auprc"] = auprc
+    genes["auprc_low"], genes["auprc_high"] = interval(
+        auprc, auprc * (1 - auprc) / dependent.clip(min=1), dependent
+    )
+    p = held_out_p(model.value - 0.5, model.null_variance, folds=len(set(folds)))
+    genes["p"] = np.where((rarer >= FEWEST_TO_TEST) & ~np.isnan(model.value), p, np.nan)
+    genes["q"] = q_values(genes["p"])
+    genes["predictable"] = genes["q"] < VERDICT_FDR
+    # The two predictors are compared as fitted, so this paired test has the plain variance.
+    p = held_out_p(
+        model.value - lineage.value, np.square(model.influence - lineage.influence).sum(axis=0), folds=1
+    )
+    genes["lineage_q"] = q_values(np.where(genes["q"].notna(), p, np.nan))
+    genes["beats_lineage"] = genes["predictable"] & (genes["lineage_q"] < VERDICT_FDR)
+    genes["verdict"] = np.select(
+        [genes["beats_lineage"], genes["predictable"], genes["q"].notna()],
+        [BEYOND_LINEAGE, LIKE_LINEAGE, UNPREDICTABLE],
+        UNTESTED,
+    )
+
+    methods, curves = {}, []
+    for method, values in predicted.items():
+        scores, points = pooled(values, labels)
+        by_gene = pd.Series(aurocs[method].value, genes.index)
+        methods[method] = scores | {"per_gene_auroc": by_gene[genes["scored"]].mean()}
+        curves.append(points.assign(method=method))
+        if method != "model":
+            genes[f"{method}_auroc"] = by_gene
+    table = pd.DataFrame(methods).T[["pooled_auroc", "pooled_auprc", "per_gene_auroc", "brier"]]
+    return Evaluation(
+        table.rename_axis("method"), genes.rename_axis("gene"), pd.concat(curves, ignore_index=True)
+    )
+
+
+def _class_cut(rarer: np.ndarray) -> int:
+    return next((cut for cut in CLASS_CUTS if (rarer >= cut).any()), CLASS_CUTS[-1])

@@ -1,0 +1,115 @@
+"""A model beside its controls, on its own folds or on a later release's lines (the paper's Figs. 2 and 3)."""
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.data.cohort import Table
+from biovnn_core.data.dependency import read_dependency
+from biovnn_core.data.expression import read_expression
+from biovnn_core.errors import InputError
+from biovnn_core.evaluation import baselines
+from biovnn_core.evaluation.metrics import as_labels, gene_auroc, pooled
+from biovnn_core.evaluation.report import Evaluation, evaluate
+from biovnn_core.data.ranks import match_distribution
+from biovnn_core.model import Model, mean_probability
+
+FEWEST_NEW_LINES = 10
+SCORES = ["pooled_auroc", "pooled_auprc", "per_gene_auroc", "epochs"]
+
+
+def fold_scores(model: Model) -> pd.DataFrame:
+    """By fold: its network's accuracy on its held-out lines, and the epochs that it took."""
+    labels, predicted = (
+        as_labels(model.measured.probabilities),
+        model.predictions.to_numpy()[: len(model.folds)],
+    )
+    scored = model.targets["scored"].to_numpy()
+    rows = [
+        _scores(predicted[model.folds == fold], labels[model.folds == fold], scored)
+        for fold in range(len(model.networks))
+    ]
+    return _by_fold(model, rows)
+
+
+def later_release(model: Model, expression: Table, dependency: Table) -> tuple[Evaluation, pd.DataFrame]:
+    """Score a model on the lines of another release that it has no labels of: the time-stamped experiment.
+
+    Lines from a patient whom the model was trained on are left out, where its metadata says so.
+
+    Returns
+    -------
+    The evaluation of the final prediction beside the baselines, and each fold's network as in :func:`fold_scores`.
+    """
+    values, screens = read_expression(expression, keep=True).values, read_dependency(dependency, keep=True)
+    trained, patients = model.measured.values.index, model.lines["patient"]
+    related = patients.index[patients.isin(patients[trained].dropna())]
+    labels = screens.probabilities.reindex(columns=model.predictions.columns).dropna(how="all")
+    new = labels.index.intersection(values.index).difference(trained.union(related))
+    if len(new) < FEWEST_NEW_LINES:
+        raise InputError(
+            f"These files have {len(new)} lines that are new to {model.name} and have both expression and labels for "
+            f"its targets; {FEWEST_NEW_LINES} are needed."
+        )
+    labels, values = labels.loc[new], values.loc[new]
+    inputs = model.read_samples(values).inputs
+
+    training = model.expression.loc[trained]
+    matched = match_distribution(
+        values.reindex(columns=training.columns).to_numpy(), training.to_numpy(), as_percentiles=False
+    )
+    others = baselines.cross_validate(
+        baselines.ALWAYS,
+        pd.concat([training, pd.DataFrame(matched, new, training.columns)]),
+        pd.concat([model.measured.probabilities, labels]),
+        model.lines["lineage"].reindex(trained.append(new)),
+        np.repeat([-1, 0], [len(trained), len(new)]),
+    )
+    evaluation = evaluate(
+        {"model": mean_probability(model.final, inputs), **others}, labels, np.zeros(len(new), int)
+    )
+    scored = evaluation.genes["scored"].to_numpy()
+    rows = [
+        _scores(mean_probability([network], inputs), as_labels(labels), scored) for network in model.networks
+    ]
+    return evaluation, _by_fold(model, rows)
+
+
+def compare_folds(folds: pd.DataFrame) -> pd.DataFrame:
+    """Each model's mean scores, and two-sided Mann-Whitney p-values over folds against the first model.
+
+    ``folds`` joins the models' tables from :func:`fold_scores` or :func:`later_release`. As in the paper, folds are
+    taken as independent, which they are not quite.
+    """
+    from scipy.stats import mannwhitneyu
+
+    by_model = folds.groupby("model", sort=False)
+    table = by_model[["parameters", *SCORES]].mean().astype({"parameters": int})
+    first, *others = (rows for _, rows in by_model)
+    for score in SCORES:
+        table[f"{score}_p"] = [np.nan, *(mannwhitneyu(first[score], rows[score]).pvalue for rows in others)]
+    return table
+
+
+def require_comparable(model: Model, others: list[Model]) -> None:
+    """Refuse to compare scores that come from different lines or genes."""
+    for other in others:
+        if other.manifest.split != model.manifest.split:
+            raise InputError(
+                f"{other.name} has other lines, targets or folds than {model.name}. "
+                "Train it on the same files, with the same --targets, --folds and --seed."
+            )
+
+
+def _scores(predicted: np.ndarray, labels: np.ndarray, scored: np.ndarray) -> dict[str, float]:
+    by_gene = gene_auroc(predicted[:, scored], labels[:, scored], np.zeros(len(labels))).value
+    return pooled(predicted, labels)[0] | {"per_gene_auroc": pd.Series(by_gene).mean()}
+
+
+def _by_fold(model: Model, rows: list[dict[str, float]]) -> pd.DataFrame:
+    manifest = model.manifest
+    return pd.DataFrame(rows).assign(
+        model=model.name,
+        fold=np.arange(1, len(rows) + 1),
+        epochs=[len(history) or np.nan for history in manifest.history],
+        parameters=manifest.parameters,
+    )[["model", "fold", "parameters", *SCORES]]

@@ -1,0 +1,43 @@
+"""The genes whose expression a target's predictions rest on."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.data.genes import find_gene
+from biovnn_core.explain.lines import line_predictions
+from biovnn_core.model import Model
+
+
+def feature_importance(model: Model, gene: str) -> pd.DataFrame:
+    """By feature, most important first.
+
+    ``importance`` is its mean absolute contribution to the target's log-odds over held-out lines, and
+    ``direction`` is 1 where higher expression raises the prediction and -1 where it lowers it.
+    """
+    return _feature_importance(model, model.target_position(gene))
+
+
+@lru_cache(maxsize=16)
+def _feature_importance(model: Model, target: int) -> pd.DataFrame:
+    size, lean = np.zeros((2, len(model.blueprint.features)))
+    lines = 0
+    for network, rows, _ in model.held_out(target):
+        inputs = model.inputs[rows]
+        contributions = network.gene_contributions(inputs, target)
+        lean += (contributions * inputs.sub_(inputs.nanmean(0))).nansum(0).numpy()
+        size += contributions.abs_().sum(0).numpy()
+        lines += len(rows)
+    table = pd.DataFrame(
+        {"importance": size / max(lines, 1), "direction": np.sign(lean)}, model.blueprint.features
+    )
+    return table.rename_axis("gene").sort_values("importance", ascending=False, kind="stable")
+
+
+def expression_against_dependency(model: Model, gene: str, feature: str) -> pd.DataFrame:
+    """By screened line: a gene's ``expression`` as it was given, beside the target's measured dependency."""
+    table = line_predictions(model, gene).assign(
+        expression=model.expression[find_gene(feature, model.expression.columns)]
+    )
+    return table.dropna(subset=["measured", "expression"])

@@ -1,0 +1,58 @@
+"""Predictions read along one gene or one line."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from biovnn_core.model import HELD_OUT, Model, Profile, mean_probability
+
+UNKNOWN = "Unknown"
+
+
+def line_predictions(model: Model, gene: str) -> pd.DataFrame:
+    """By line: the ``predicted`` probability and its ``status``, the ``measured`` value, and if it is ``dependent``."""
+    gene = model.find_target(gene)
+    probability = model.measured.probabilities[gene].dropna()
+    return model.lines[["name"]].assign(
+        lineage=model.lines["lineage"].fillna(UNKNOWN),
+        status=model.status,
+        predicted=model.predictions[gene],
+        measured=model.measured.values[gene],
+        dependent=(probability >= 0.5).astype("boolean"),
+    )
+
+
+def extreme_lines(model: Model, gene: str) -> tuple[str, str]:
+    """The held-out lines with the highest and the lowest prediction for a gene."""
+    predicted = model.predictions[model.find_target(gene)][model.status == HELD_OUT]
+    return predicted.idxmax(), predicted.idxmin()
+
+
+def lines_to_test(model: Model, gene: str) -> pd.DataFrame:
+    """The lines never screened for a gene, likeliest to depend on it first, with the folds' ``spread``."""
+    table, target = line_predictions(model, gene), model.target_position(gene)
+    untested = table["measured"].isna().to_numpy()
+    inputs = model.inputs[np.flatnonzero(untested)]
+    votes = torch.stack([network(inputs, target).sigmoid() for network in model.all_networks])
+    table = table.loc[untested, ["name", "lineage", "predicted"]]
+    return table.assign(spread=pd.DataFrame(votes.numpy()).std().to_numpy()).sort_values(
+        "predicted", ascending=False
+    )
+
+
+def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
+    """A line's or sample's targets, the most unusual dependency first.
+
+    ``excess`` is the ``predicted`` probability less the ``typical`` one among the screened lines. Ranking by
+    probability would put first the genes that every cell needs.
+    """
+    predicted = mean_probability(profile.networks, profile.inputs)[0]
+    screened = model.predictions.iloc[: len(model.folds)]
+    table = pd.DataFrame({"predicted": predicted, "typical": screened.mean().to_numpy()}, model.targets.index)
+    table["excess"] = table["predicted"] - table["typical"]
+    if profile.line in model.measured.values.index:
+        table["measured"] = model.measured.values.loc[profile.line]
+    else:
+        table["spread"] = model.disagreement(profile.inputs)[0]
+    known = model.targets[["auroc", "predictable", "common_essential", "druggable", "drugs"]]
+    return table.join(known).sort_values("excess", ascending=False)

@@ -1,0 +1,76 @@
+"""Which cell lines a sample resembles, and whether it resembles any."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from biovnn_core.explain.lines import UNKNOWN
+from biovnn_core.model import SAMPLES_AT_ONCE, Model, Profile, Samples
+
+VARIABLE_GENES = 2000
+# A sample is unlike the training data if this share of the screened lines has a closer neighbour than it has.
+FAMILIAR_SHARE = 0.99
+THRESHOLD_LINES = 1000
+
+
+@lru_cache(maxsize=2)
+def _space(model: Model) -> tuple[Tensor, Tensor, float]:
+    """The most variable features, the screened lines as unit vectors in them, and the least familiar similarity."""
+    screened = model.inputs[: len(model.folds)]
+    genes = (
+        (screened - screened.nanmean(0))
+        .square_()
+        .nanmean(0)
+        .nan_to_num()
+        .topk(min(VARIABLE_GENES, screened.shape[1]))
+        .indices
+    )
+    lines = _unit(screened[:, genes])
+    rows = torch.arange(0, len(lines), -(-len(lines) // THRESHOLD_LINES))
+    closest = (lines[rows] @ lines.T).scatter_(1, rows[:, None], -1.0).amax(1)
+    return genes, lines, float(closest.quantile(1 - FAMILIAR_SHARE))
+
+
+def _unit(rows: Tensor) -> Tensor:
+    return torch.nn.functional.normalize((rows - rows.nanmean(1, keepdim=True)).nan_to_num_())
+
+
+def _similarity(model: Model, inputs: Tensor) -> Tensor:
+    """Correlations with the screened lines, over the variable genes that each sample has."""
+    genes, lines, _ = _space(model)
+    values = inputs[:, genes]
+    return _unit(values) @ lines.T / ((~values.isnan()).float() @ lines.square().T).sqrt().clamp(min=1e-6)
+
+
+def resemblance(model: Model, samples: Samples) -> pd.DataFrame:
+    """By sample: its gene ``coverage``, its ``nearest`` line, their ``similarity``, and if it is ``unlike`` them all."""
+    best = [_similarity(model, rows).max(1) for rows in samples.inputs.split(SAMPLES_AT_ONCE)]
+    similarity, nearest = (torch.cat(part).numpy() for part in zip(*best, strict=True))
+    return (
+        samples.coverage.rename_axis("sample")
+        .to_frame("coverage")
+        .assign(
+            nearest=model.lines["name"].to_numpy()[nearest],
+            similarity=similarity,
+            unlike=similarity < _space(model)[2],
+        )
+    )
+
+
+def nearest_lines(model: Model, profile: Profile, genes: list[str], *, count: int = 10) -> pd.DataFrame:
+    """The screened lines most like a sample, with their measured dependency on some genes."""
+    similarity = _similarity(model, profile.inputs)[0].numpy()
+    rows = np.argsort(-similarity)[:count]
+    table = model.lines[["name", "lineage"]].iloc[rows].fillna(UNKNOWN).assign(similarity=similarity[rows])
+    return table.join(model.measured.values[[model.find_target(gene) for gene in genes]])
+
+
+def example_samples(model: Model, *, count: int = 3) -> pd.DataFrame:
+    """The expression of a few of the model's lines, unscreened ones if it has any, as a user might bring it."""
+    rows = model.expression.tail(count)
+    return rows.set_axis(
+        [f"Example {number} ({name})" for number, name in enumerate(model.lines["name"].tail(count), 1)]
+    )

@@ -1,0 +1,88 @@
+"""Why this gene: all pathways, ranked by the evidence that they carry its dependency."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from biovnn_core.data.hierarchy import ROOT
+from biovnn_core.data.membership import membership
+from biovnn_core.errors import InputError
+from biovnn_core.model import Model
+from biovnn_core.networks.base import Blueprint
+from biovnn_core.statistics import held_out_p, q_values, rank_sum, ranks
+
+# A network agrees if it has the pathway among this share of all.
+AGREEMENT_SHARE = 0.05
+
+
+@lru_cache(maxsize=4)
+def _members(blueprint: Blueprint) -> sparse.csr_array:
+    return membership(list(blueprint.hierarchy.genes.values()), blueprint.features)
+
+
+def pathway_table(model: Model, gene: str) -> pd.DataFrame:
+    """By pathway: ``name``, how many measured ``genes`` it has, its ``depth``, and if it is the gene's ``own``."""
+    hierarchy = model.hierarchy
+    table = pd.DataFrame({"name": list(hierarchy.names.values())}, pd.Index(hierarchy.ids, name="pathway_id"))
+    return table.assign(
+        genes=np.diff(_members(model.blueprint).indptr),
+        depth=[hierarchy.depth[pathway] for pathway in hierarchy.ids],
+        own=table.index.isin(hierarchy.pathways_of(model.find_target(gene))),
+    )
+
+
+def rank_pathways(model: Model, gene: str, *, seeds: list[Model] | None = None) -> pd.DataFrame:
+    """Rank all pathways for a target, best first.
+
+    A gene's gain is the covariance of its contribution with the held-out labels. A pathway's ``evidence`` is its
+    genes' summed gain as a z-score among random gene sets of its size, less the median at its depth. ``p`` and
+    ``q`` test whether its genes' contributions rank dependent lines higher, against labels shuffled within folds,
+    which needs no retraining. ``fold_agreement`` is the share of folds that have it in their top 5%.
+
+    Parameters
+    ----------
+    seeds
+        The same model trained with other seeds, which adds ``seed_agreement``.
+    """
+    table, members = pathway_table(model, gene), _members(model.blueprint)
+    target = model.target_position(gene)
+    gains, statistic, variance = [], np.zeros(len(table)), np.zeros(len(table))
+    for network, rows, dependent in model.held_out(target):
+        if dependent.any() and not dependent.all():
+            contributions = network.gene_contributions(model.inputs[rows], target).numpy()
+            gains.append((dependent - dependent.mean()).astype(np.float32) @ contributions)
+            fold_statistic, fold_variance = rank_sum(ranks((members @ contributions.T).T), dependent)
+            statistic, variance = statistic + fold_statistic, variance + fold_variance
+    if not gains:
+        raise InputError(
+            f"No fold holds out both a dependent and a nondependent line for {gene}, so nothing can be tested."
+        )
+
+    gain = np.column_stack([np.sum(gains, axis=0), *gains]).astype(float)
+    size = table["genes"].to_numpy()[:, None]
+    chance = gain.std(axis=0) * np.sqrt(size.clip(min=1))
+    scores = pd.DataFrame(members @ (gain - gain.mean(axis=0)) / chance.clip(min=1e-30), table.index)
+    scores -= scores.groupby(table["depth"]).transform("median")
+    p = held_out_p(statistic, variance, folds=len(model.networks))
+    table = table.assign(
+        evidence=scores[0], p=p, q=q_values(p), fold_agreement=_agreement(scores.drop(columns=0))
+    )
+    if seeds:
+        others = [rank_pathways(other, gene)["evidence"] for other in seeds]
+        table["seed_agreement"] = _agreement(pd.concat([table["evidence"], *others], axis=1))
+    # The root is everything, so it can be no answer.
+    return table.sort_values(
+        "evidence", ascending=False, kind="stable", key=lambda column: column.mask(column.index == ROOT)
+    )
+
+
+def _agreement(scores: pd.DataFrame) -> pd.Series:
+    return (scores.rank(ascending=False, method="max") <= max(1, AGREEMENT_SHARE * len(scores))).mean(axis=1)
+
+
+def telling_pathways(ranked: pd.DataFrame, *, most: int = 40) -> list[str]:
+    """From :func:`rank_pathways`: the gene's own pathways with most evidence or, if it has few, the best of all."""
+    own = ranked.index[ranked["own"]]
+    return list(own[:most] if len(own) >= 3 else ranked.index[:15])

@@ -1,0 +1,140 @@
+"""Whether the network leans on a target's reaction partners, which it was never told of (the paper's Fig. 6)."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import torch
+
+from biovnn_core.errors import InputError
+from biovnn_core.explain.features import feature_importance
+from biovnn_core.explain.scan import scan
+from biovnn_core.model import Model
+from biovnn_core.networks.paper import PaperNetwork
+from biovnn_core.statistics import greater_p, q_values
+
+Measure = Literal["attribution", "weight"]
+MEASURE_NAMES = {
+    "attribution": "Mean absolute contribution (log-odds)",
+    "weight": "Summed absolute weight into the pathway",
+}
+TARGET, PARTNER, OTHER = "Target", "Reaction partner", "Other gene"
+FEWEST_EACH = 3
+NO_REACTIONS = (
+    "This model has no reactions. Train with a reference folder that holds Reactome's NCBI2ReactomeReactions.txt; "
+    "`biovnn download` fetches it."
+)
+
+
+def partners(model: Model, gene: str) -> pd.DataFrame:
+    """The reactions that other genes share with this one: ``gene``, ``reaction_id`` and ``reaction``."""
+    reactions = model.reactions
+    if reactions.empty:
+        raise InputError(NO_REACTIONS)
+    own = reactions["gene"] == model.find_target(gene)
+    return reactions[reactions["reaction_id"].isin(reactions.loc[own, "reaction_id"]) & ~own]
+
+
+def pathway_importance(
+    model: Model, gene: str, pathway: str, *, measure: Measure = "attribution"
+) -> pd.DataFrame:
+    """By gene of a pathway: its ``importance`` for the target, its ``role``, and the ``reactions`` they share."""
+    gene, pathway = model.find_target(gene), model.find_pathway(pathway)
+    table = _importance(model, gene, pathway, measure).to_frame("importance")
+    shared = partners(model, gene)
+    shared = shared[shared["gene"].isin(table.index)].groupby("gene")["reaction"].agg("; ".join)
+    table["role"] = np.select([table.index == gene, table.index.isin(shared.index)], [TARGET, PARTNER], OTHER)
+    table["reactions"] = shared.reindex(table.index).fillna("")
+    return table.rename_axis("gene").sort_values("importance", ascending=False)
+
+
+def partner_tests(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.DataFrame:
+    """For each of a target's leaf pathways: whether its partners matter more than the other genes.
+
+    ``paper_p`` is the paper's one-sided Mann-Whitney test, without the target itself. Importance means nothing in a
+    model that does not predict the gene, so ``p`` is the larger of that and the p-value of the gene's AUROC.
+    """
+    gene, hierarchy = model.find_target(gene), model.hierarchy
+    partner_genes = set(partners(model, gene)["gene"])
+    rows = []
+    for pathway in hierarchy.pathways_of(gene):
+        if hierarchy.children[pathway] or len(hierarchy.genes[pathway] & partner_genes) < FEWEST_EACH:
+            continue
+        importance = _importance(model, gene, pathway, measure).drop(gene, errors="ignore")
+        is_partner = np.array([other in partner_genes for other in importance.index], dtype=bool)
+        if min(is_partner.sum(), (~is_partner).sum()) >= FEWEST_EACH:
+            p = greater_p(importance.to_numpy(), is_partner)
+            rows.append((gene, pathway, hierarchy.names[pathway], is_partner.sum(), (~is_partner).sum(), p))
+    table = pd.DataFrame(rows, columns=["gene", "pathway_id", "name", "partners", "others", "paper_p"])
+    table["p"] = table["paper_p"].clip(lower=np.nan_to_num(model.targets.at[gene, "p"], nan=1.0))
+    return table.assign(q=q_values(table["p"])).sort_values(["p", "paper_p"], ignore_index=True)
+
+
+def partner_test(tests: pd.DataFrame, gene: str, pathway: str | None = None) -> pd.Series:
+    """One pathway's row of :func:`partner_tests`; by default the best."""
+    rows = tests if pathway is None else tests[tests["pathway_id"] == pathway]
+    if rows.empty:
+        where = "None of its pathways is" if pathway is None else f"{pathway} is not"
+        raise InputError(
+            f"Nothing to test for {gene}. {where} a leaf that holds it, with {FEWEST_EACH} measured reaction partners "
+            f"and {FEWEST_EACH} other genes."
+        )
+    return rows.iloc[0]
+
+
+def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataFrame:
+    """:func:`partner_tests` for all targets, with q-values over all gene-pathway pairs."""
+    genes = [gene for gene in model.blueprint.targets if model.hierarchy.pathways_of(gene)]
+    nothing = (
+        f"No target has a leaf pathway with {FEWEST_EACH} reaction partners and {FEWEST_EACH} other genes."
+    )
+    return scan(model, lambda gene: partner_tests(model, gene, measure=measure), genes, nothing=nothing)
+
+
+def candidate_partners(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.DataFrame:
+    """Genes that share a leaf pathway with the target but no known reaction, most important first."""
+    gene, hierarchy = model.find_target(gene), model.hierarchy
+    known = {gene, *partners(model, gene)["gene"]}
+    rows = [
+        (other, importance, pathway, hierarchy.names[pathway])
+        for pathway in hierarchy.pathways_of(gene)
+        if not hierarchy.children[pathway]
+        for other, importance in _importance(model, gene, pathway, measure).items()
+        if other not in known and importance > 0
+    ]
+    table = pd.DataFrame(rows, columns=["gene", "importance", "pathway_id", "name"])
+    return (
+        table.sort_values("importance", ascending=False, kind="stable")
+        .drop_duplicates("gene")
+        .set_index("gene")
+    )
+
+
+def telling_target(model: Model) -> str | None:
+    """A target to open on: the paper's examples, then the best predicted, until one has something to test."""
+    best = model.targets.sort_values("auroc_low", ascending=False)
+    examples = [gene for gene in ("NFKB1", "EP300", "ITGAV") if best["predictable"].get(gene, False)]
+    if model.reactions.empty:
+        return None
+    return next((gene for gene in [*examples, *best.index[:50]] if len(partner_tests(model, gene))), None)
+
+
+def _importance(model: Model, gene: str, pathway: str, measure: Measure) -> pd.Series:
+    if measure == "attribution":
+        importance = feature_importance(model, gene)["importance"]
+        return importance[importance.index.isin(model.hierarchy.genes[pathway])].sort_index()
+    weights = _link_weights(model)
+    return weights["weight"][weights["pathway"] == model.hierarchy.position[pathway]]
+
+
+@lru_cache(maxsize=2)
+def _link_weights(model: Model) -> pd.DataFrame:
+    networks = [network for network in model.networks if isinstance(network, PaperNetwork)]
+    if not networks:
+        raise InputError(
+            "Summed weights exist only in the paper's architecture. Use the measure 'attribution'."
+        )
+    weights = torch.stack([network.link_weights() for network in networks]).mean(0)
+    genes = pd.Index(model.blueprint.features)[networks[0].link_feature.numpy()]
+    return pd.DataFrame({"pathway": networks[0].link_pathway.numpy(), "weight": weights.numpy()}, genes)

@@ -1,0 +1,95 @@
+"""Whether a pathway's states tell dependent lines from the others (the paper's Fig. 4)."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from biovnn_core.explain.pathways import pathway_table
+from biovnn_core.explain.scan import scan
+from biovnn_core.explain.states import fold_components
+from biovnn_core.model import Model
+from biovnn_core.statistics import greater_p, q_values, rank_sum, ranks, z_scores
+
+FEWEST_OWN_PATHWAYS = 6
+SMALLEST_P = 1e-300
+
+
+def separation(model: Model, gene: str, *, within: pd.Series | None = None) -> pd.DataFrame:
+    """Test every pathway's states for a difference between dependent and nondependent held-out lines.
+
+    Two-sided Mann-Whitney tests on PC1 and PC2 within each fold are combined by Fisher's method.
+
+    Parameters
+    ----------
+    within
+        A group for each line, by id; lineage by default. ``within_p`` compares lines only inside their group.
+
+    Returns
+    -------
+    By pathway: ``p``, ``q``, ``separation`` (−log10 p), ``within_p``, ``within_q`` and ``constant``.
+    """
+    groups = (model.lines["lineage"] if within is None else within).reindex(model.lines.index)
+    strata = pd.factorize(groups, use_na_sentinel=False)[0]
+    target = model.target_position(gene)
+    p, within_p = _fisher_p(model, target, [None, strata])
+    varies = np.any([fold.scores.any(2).any(0).numpy() for fold in fold_components(model, target)], axis=0)
+    return pathway_table(model, gene).assign(
+        separation=np.abs(np.log10(p)),
+        p=p,
+        q=q_values(p),
+        within_p=within_p,
+        within_q=q_values(within_p),
+        constant=~varies,
+    )
+
+
+def _fisher_p(model: Model, target: int, stratifications: list[np.ndarray | None]) -> np.ndarray:
+    folds = fold_components(model, target)
+    total, tests = np.zeros((2, len(stratifications), len(model.hierarchy)))
+    for fold in folds:
+        ranked = ranks(fold.scores.flatten(1).numpy())
+        for row, strata in enumerate(stratifications):
+            statistic, variance = rank_sum(
+                ranked, fold.dependent, None if strata is None else strata[fold.rows]
+            )
+            log_p = np.log(2) + special.log_ndtr(-np.abs(z_scores(statistic, variance)))
+            total[row] -= 2 * log_p.reshape(-1, 2).sum(axis=1)
+            tests[row] += (variance > 0).reshape(-1, 2).sum(axis=1)
+    # Each fold's labels trained the others' networks, which correlates their statistics by up to 1 / (folds − 1).
+    # Brown's correction widens Fisher's chi-square to match.
+    width = 1 + (1 / (len(folds) - 1) if len(folds) > 1 else 0)
+    return np.where(tests > 0, special.chdtrc(2 * tests.clip(min=1) / width, total / width), 1.0).clip(
+        min=SMALLEST_P
+    )
+
+
+def specificity(p: np.ndarray, own: np.ndarray) -> dict[str, float]:
+    """Whether a gene's own pathways separate better than the others (Fig. 4B), from all pathways' p-values.
+
+    ``paper_p`` is the paper's one-sided Mann-Whitney test. It takes nested pathways for independent ones, and in
+    the paper's network the mask alone can satisfy it. So ``p`` also asks that some own pathway separates at all
+    (Simes's test), and is the larger of the two.
+    """
+    paper_p = greater_p(-p, own)
+    return {"paper_p": paper_p, "p": max(paper_p, q_values(p[own]).min(initial=1.0))}
+
+
+def separation_scan(model: Model) -> pd.DataFrame:
+    """:func:`specificity` for every target in at least six pathways, with q-values over the targets."""
+
+    def test(gene: str) -> pd.DataFrame:
+        own = np.isin(
+            np.arange(len(model.hierarchy)),
+            [model.hierarchy.position[key] for key in model.hierarchy.pathways_of(gene)],
+        )
+        [p] = _fisher_p(model, model.target_position(gene), [None])
+        return pd.DataFrame([{"gene": gene, "own_pathways": own.sum(), **specificity(p, own)}])
+
+    genes = [
+        gene
+        for gene in model.blueprint.targets
+        if len(model.hierarchy.pathways_of(gene)) >= FEWEST_OWN_PATHWAYS
+    ]
+    return scan(model, test, genes, nothing=f"No target is in {FEWEST_OWN_PATHWAYS} pathways.").set_index(
+        "gene"
+    )

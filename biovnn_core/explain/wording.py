@@ -1,0 +1,36 @@
+"""Sentences that the pages, the reports and the command line share."""
+
+import pandas as pd
+
+from biovnn_core.model import Model
+
+RESEARCH_ONLY = "For research use only: these predictions are not for clinical decisions."
+
+
+def accuracy_sentence(model: Model, gene: str) -> str:
+    """How far a gene's predictions, and so their explanations, can be trusted."""
+    row = model.targets.loc[gene]
+    if pd.isna(row["q"]):
+        return (
+            f"{gene} has too few held-out lines to tell whether it is predictable: {row['dependent']} dependent and "
+            f"{row['nondependent']} not. Its explanations may be noise."
+        )
+    score = (
+        f"held-out AUROC {row['auroc']:.2f} (95% interval {row['auroc_low']:.2f} to {row['auroc_high']:.2f})"
+    )
+    if not row["predictable"]:
+        return f"{gene} is not predictable by this model: {score}, within the reach of chance. Its explanations may be noise."
+    versus = "better than" if row["beats_lineage"] else "not clearly better than"
+    return f"{gene} is predictable: {score}, {versus} lineage alone ({row['lineage_mean_auroc']:.2f})."
+
+
+def resemblance_sentence(row: pd.Series) -> str:
+    """How near a sample lies to the training data, from its row of ``resemblance``."""
+    nearest = f"nearest line, {row['nearest']}, correlates at {row['similarity']:.2f}"
+    coverage = f"It has {row['coverage']:.0%} of the model's genes."
+    if row["unlike"]:
+        return (
+            f"{row.name} is unlike anything in training: its {nearest}, where 99% of the training lines have a closer "
+            f"neighbour. Tissue, raw counts and other platforms do this. Treat its probabilities as rough. {coverage}"
+        )
+    return f"{row.name} resembles the training lines: its {nearest}. {coverage}"

@@ -1,0 +1,156 @@
+"""A figure with its words and its numbers, and the look that all figures share."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart, without its black and its yellow.
+ORANGE, BLUE, GREEN, PINK, SKY, AMBER = "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
+GREY, GRID = "#8C8C8C", "rgba(140,140,140,0.2)"
+PALETTE = [ORANGE, BLUE, GREEN, PINK, SKY, AMBER]
+SYMBOLS = ["circle", "diamond"]
+DIVERGING = [[0.0, "#0072B2"], [0.5, "#E6E6E6"], [1.0, "#D55E00"]]
+SEQUENTIAL = [[0.0, "#E6E6E6"], [1.0, "#D55E00"]]
+CLASSES = {False: ("Nondependent", BLUE), True: ("Dependent", ORANGE)}
+GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
+FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+HOVER = "%{hovertext}<extra></extra>"
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """A Plotly ``figure``, a ``caption`` that says how to read it, and the ``table`` that it was drawn from.
+
+    A point's ``customdata`` is the id of what it stands for; a heat map lists its rows' ids in ``meta``.
+    ``network`` is a pyvis twin of the figure, to browse in its place.
+    """
+
+    title: str
+    caption: str
+    figure: go.Figure
+    table: pd.DataFrame
+    network: Any = None
+
+
+def figure(
+    traces: Iterable[Any], *, x: dict[str, Any], y: dict[str, Any], height: int = 420, **layout: Any
+) -> go.Figure:
+    """Traces on a transparent ground that suits light and dark pages."""
+    axis = {"automargin": True, "gridcolor": GRID, "linecolor": GREY, "zeroline": False, "showline": True}
+
+    def styled(settings: dict[str, Any]) -> dict[str, Any]:
+        return axis | settings | {"title": {"text": settings.get("title"), "standoff": 8}}
+
+    shared = {
+        "template": {},
+        "height": height,
+        "font": {"family": FONT, "size": 13},
+        "margin": {"l": 10, "r": 16, "t": 10, "b": 10},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "hovermode": "closest",
+        "barmode": "overlay",
+        "legend": {
+            "orientation": "h",
+            "x": 0.01,
+            "xref": "container",
+            "y": 0,
+            "yref": "container",
+            "yanchor": "bottom",
+        },
+        "xaxis": styled(x),
+        "yaxis": styled(y),
+    }
+    return go.Figure(list(traces), shared | layout)
+
+
+def text(value: object, *, width: int | None = None) -> str:
+    """Any name as Plotly text, never as markup, cut to a width."""
+    plain = str(value)
+    return html.escape(
+        plain if width is None or len(plain) <= width else plain[: width - 1] + "…", quote=False
+    )
+
+
+def named_rows(names: Iterable[object], *, width: int = 42) -> dict[str, Any]:
+    """An axis with a name at each of 0, 1, 2…, from the top. Unlike categories, names may repeat."""
+    labels = [text(name, width=width) for name in names]
+    return {
+        "tickvals": list(range(len(labels))),
+        "ticktext": labels,
+        "range": [len(labels) - 0.4, -0.6],
+        "showgrid": False,
+    }
+
+
+def guide(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
+    """A dotted line across the plot."""
+    if x is not None:
+        return {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "y domain", "line": GUIDE}
+    return {"type": "line", "y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "x domain", "line": GUIDE}
+
+
+def points(
+    rows: pd.DataFrame, x: Any, y: Any, *, name: str, colour: str, hover: Iterable[object], **marker: Any
+) -> dict[str, Any]:
+    """A scatter trace of rows that are indexed by what a click should lead to."""
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": text(name, width=30),
+        "customdata": list(rows.index),
+        "hovertext": [text(line) for line in hover],
+        "hovertemplate": HOVER,
+        "marker": {"color": colour, "size": 7, "opacity": 0.8} | marker,
+    }
+
+
+def bars(values: pd.Series, kinds: dict[str, tuple[Any, str]], hover: Iterable[str]) -> list[dict[str, Any]]:
+    """Horizontal bars in the order of ``values``, a trace for each kind: its name, which rows, and its colour."""
+    table = pd.DataFrame(
+        {"value": values, "place": range(len(values)), "hover": [text(line) for line in hover]}
+    )
+    return [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "x": rows["value"],
+            "y": rows["place"],
+            "width": 0.75,
+            "name": name,
+            "marker": {"color": colour},
+            "customdata": list(rows.index),
+            "hovertext": rows["hover"],
+            "hovertemplate": HOVER,
+        }
+        for name, (kept, colour) in kinds.items()
+        if len(rows := table[kept])
+    ]
+
+
+def by_group(table: pd.DataFrame, groups: pd.Series) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """Rows by group, with a colour and symbol for each. Past the eleven largest, groups are pooled as "Other"."""
+    groups = groups.reindex(table.index)
+    largest = groups.value_counts().index[: len(PALETTE) * len(SYMBOLS) - 1]
+    split = [
+        (
+            name,
+            table[groups == name],
+            {"colour": PALETTE[place % len(PALETTE)], "symbol": SYMBOLS[place // len(PALETTE)]},
+        )
+        for place, name in enumerate(largest)
+    ]
+    rest = table[~groups.isin(largest)]
+    return [*split, ("Other", rest, {"colour": GREY})] if len(rest) else split
+
+
+def by_class(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """Rows by their ``dependent`` column, in the shape of :func:`by_group`."""
+    parts = [(name, table[table["dependent"] == value], colour) for value, (name, colour) in CLASSES.items()]
+    return [(f"{name} ({len(rows)})", rows, {"colour": colour}) for name, rows, colour in parts if len(rows)]

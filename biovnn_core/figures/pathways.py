@@ -1,0 +1,246 @@
+"""Pathways ranked, and their states by dependency class (the paper's Figs. 4 and 5C)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.explain.separation import specificity
+from biovnn_core.figures.chart import (
+    BLUE,
+    CLASSES,
+    DIVERGING,
+    GREY,
+    ORANGE,
+    Chart,
+    bars,
+    by_class,
+    by_group,
+    figure,
+    guide,
+    named_rows,
+    points,
+    text,
+)
+from biovnn_core.figures.strips import box, jitter
+from biovnn_core.statistics import FDR
+
+DENSITY_GRID = 48
+# Each contour encloses this share of its class's lines.
+ENCLOSED = (0.5, 0.8)
+MOST_MAP_LINES = 1500
+
+
+def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 15) -> Chart:
+    """The best pathways of ``rank_pathways``."""
+    shown = table.head(count)
+    supported = shown["q"] < FDR
+    hover = [
+        f"{row.name}: {row.genes} genes, q = {row.q:.2g}, {row.fold_agreement:.0%} of folds agree"
+        for row in shown.itertuples()
+    ]
+    traces = bars(
+        shown["evidence"],
+        {f"q below {FDR}": (supported, ORANGE), "Could be chance": (~supported, GREY)},
+        hover,
+    )
+    names = [f"{'• ' * row.own}{row.name}" for row in shown.itertuples()]
+    return Chart(
+        f"{gene}: pathways ranked by evidence",
+        f"How much more a pathway's genes help on held-out lines than random genes of the same number. • marks pathways that hold {gene}.",
+        figure(
+            traces,
+            x={"title": "Evidence (z-score)"},
+            y=named_rows(names, width=38),
+            height=460,
+            showlegend=True,
+        ),
+        table,
+    )
+
+
+def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Series | None = None) -> Chart:
+    """PCA and density contours of ``pathway_states``, with the pathway's row of ``separation``."""
+    traces = [
+        trace
+        for value, (_, colour) in CLASSES.items()
+        for trace in _contours(table[table["dependent"] == value], colour)
+    ]
+    for name, rows, style in by_class(table) if groups is None else by_group(table, groups):
+        hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in rows.itertuples()]
+        traces.append(points(rows, rows["PC1"], rows["PC2"], name=name, hover=hover, size=6, **style))
+    verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}; within {'lineage' if groups is None else groups.name} p = {test['within_p']:.2g}"
+    note = {
+        "text": text(verdict),
+        "x": 0,
+        "y": 1,
+        "xref": "paper",
+        "yref": "paper",
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "showarrow": False,
+    }
+    drawn = figure(
+        traces,
+        x={"title": "PC1 of the states (z-score)"},
+        y={"title": "PC2 (same scale)"},
+        height=460,
+        annotations=[note],
+    )
+    return Chart(
+        f"{gene}: states of {test['name']}",
+        "This pathway's state is the same in every line, so it separates nothing."
+        if test["constant"]
+        else "Each point is a held-out line. Contours enclose half and four fifths of the dependent (orange) and "
+        "nondependent (blue) lines; the less they overlap, the better the pathway tells them apart.",
+        drawn.update_layout(margin_t=28),
+        table,
+    )
+
+
+def _contours(rows: pd.DataFrame, colour: str) -> list[dict[str, Any]]:
+    from scipy.stats import gaussian_kde
+
+    data = rows[["PC1", "PC2"]].to_numpy(float).T
+    # A density needs points that span a plane.
+    if len(rows) < 5 or np.linalg.eigvalsh(np.cov(data))[0] < 1e-8:
+        return []
+    density = gaussian_kde(data)
+    x, y = (
+        np.linspace(low - (high - low) / 2, high + (high - low) / 2, DENSITY_GRID)
+        for low, high in np.quantile(data, [0.04, 0.96], axis=1).T
+    )
+    heights = density(np.reshape(np.meshgrid(x, y), (2, -1))).reshape(DENSITY_GRID, -1).astype(np.float32)
+    inner, outer = np.quantile(density(data[:, :500]), 1 - np.array(ENCLOSED))
+    levels = {"coloring": "none", "start": outer, "end": inner * 1.001, "size": inner - outer}
+    return [
+        {
+            "type": "contour",
+            "x": x,
+            "y": y,
+            "z": heights,
+            "contours": levels,
+            "line": {"color": colour, "width": 1.6},
+            "hoverinfo": "skip",
+            "showlegend": False,
+            "showscale": False,
+        }
+    ]
+
+
+def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
+    """Class separation of the gene's own pathways and of all others, from ``separation``."""
+    traces, names = [], []
+    for place, (name, rows, colour) in enumerate(
+        [(f"Hold {gene}", table[table["own"]], ORANGE), ("Others", table[~table["own"]], GREY)]
+    ):
+        strip = points(
+            rows,
+            rows["separation"],
+            place + jitter(len(rows)),
+            name=name,
+            colour=colour,
+            hover=rows["name"],
+            size=7 - 3 * place,
+        )
+        traces += [strip, box(rows["separation"], place)]
+        names.append(f"{name} ({len(rows)})")
+    test = specificity(table["p"].to_numpy(), table["own"].to_numpy())
+    return Chart(
+        f"{gene}: its own pathways against the others",
+        f"Each point is a pathway; further right is better separation. One-sided Mann-Whitney p = {test['paper_p']:.2g}. "
+        "Nested pathways are not independent, so read that as a guide.",
+        figure(
+            traces,
+            x={"title": "Class separation (−log₁₀ p)"},
+            y=named_rows(names),
+            height=240,
+            showlegend=False,
+        ),
+        table,
+    )
+
+
+def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
+    """Pathways by lines, from ``state_map``."""
+    shown = table.iloc[:: -(-len(table) // MOST_MAP_LINES)]
+    states = shown.drop(columns=["name", "dependent"])
+    lines = {"tickvals": [], "title": f"{len(shown)} held-out lines, clustered", "showline": False}
+    hover = [text(name) for name in shown["name"]]
+    traces = [
+        {
+            "type": "heatmap",
+            "z": states.to_numpy().T,
+            "zmin": -3,
+            "zmax": 3,
+            "colorscale": DIVERGING,
+            "meta": list(states.columns),
+            "text": [hover] * states.shape[1],
+            "hovertemplate": "%{text}: %{z:.1f}<extra></extra>",
+            "colorbar": {"title": {"text": "PC1 (z)"}, "thickness": 12, "len": 0.6},
+        },
+        {
+            "type": "heatmap",
+            "z": [shown["dependent"].astype(int)],
+            "y0": -1.4,
+            "dy": 1,
+            "zmin": 0,
+            "zmax": 1,
+            "colorscale": [[0, BLUE], [1, ORANGE]],
+            "showscale": False,
+            "text": [hover],
+            "hovertemplate": "%{text}<extra></extra>",
+        },
+    ]
+    rows = named_rows([names[pathway] for pathway in states.columns], width=48)
+    rows |= {
+        "tickvals": [-1.4, *rows["tickvals"]],
+        "ticktext": ["<b>Measured (orange = dependent)</b>", *rows["ticktext"]],
+        "range": [rows["range"][0], -2],
+        "showline": False,
+    }
+    return Chart(
+        f"{gene}: pathway states across lines",
+        "Orange states go with predicted dependency, blue against it. The top row is the screen's result, which played no part in the clustering.",
+        figure(traces, x=lines, y=rows, height=110 + 19 * states.shape[1]),
+        table,
+    )
+
+
+def scan_chart(table: pd.DataFrame) -> Chart:
+    """The p-values of ``separation_scan`` or ``reaction_scan``, against those that chance would give."""
+    if "pathway_id" in table:
+        by_gene, title, unit = (
+            table.set_index("gene"),
+            "Reaction partners, over all targets",
+            "gene-pathway pairs",
+        )
+    else:
+        by_gene, title, unit = table, "Specific separation, over all targets", "targets"
+    expected = -np.log10((np.arange(len(table)) + 0.5) / len(table))
+    traces: list[dict[str, Any]] = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [0, expected[0]],
+            "y": [0, expected[0]],
+            "line": guide(x=0)["line"],
+            "showlegend": False,
+        }
+    ]
+    for name, column, colour in [("The paper's test", "paper_p", BLUE), ("With our control", "p", ORANGE)]:
+        rows = by_gene.sort_values(column)
+        traces.append(
+            points(
+                rows, expected, -np.log10(rows[column]), name=name, colour=colour, hover=rows.index, size=5
+            )
+        )
+    paper, controlled = ((table[column] < FDR).sum() for column in ("paper_q", "q"))
+    return Chart(
+        title,
+        f"Of {len(table):,} {unit}, {paper} ({paper / len(table):.1%}) pass the paper's test at q < {FDR}, and {controlled} "
+        f"({controlled / len(table):.1%}) pass with our control. Chance alone would follow the dotted line.",
+        figure(traces, x={"title": "Expected −log₁₀ p"}, y={"title": "Observed −log₁₀ p"}),
+        table,
+    )

@@ -1,0 +1,154 @@
+"""Predictions and expression against what was measured."""
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.figures.chart import (
+    GREY,
+    BLUE,
+    ORANGE,
+    Chart,
+    bars,
+    by_class,
+    by_group,
+    figure,
+    guide,
+    named_rows,
+    points,
+    text,
+)
+from biovnn_core.figures.strips import box, jitter
+from biovnn_core.model import HELD_OUT
+
+PREDICTED = "Predicted probability of dependency"
+MOST_ROWS = 30
+
+
+def _hover(rows: pd.DataFrame) -> list[str]:
+    return [
+        f"{row.name} ({row.lineage}): predicted {row.predicted:.2f}, measured {row.measured:.2g}"
+        for row in rows.itertuples()
+    ]
+
+
+def _tested(table: pd.DataFrame) -> pd.DataFrame:
+    return table[(table["status"] == HELD_OUT) & table["measured"].notna()]
+
+
+def _measured(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, object]]:
+    """Heights and their axis. Calls of 0 and 1 are spread a little, or they would hide each other."""
+    if table["measured"].isin([0, 1]).all():
+        return table["measured"] + jitter(len(table), reach=0.25), {"title": label, "tickvals": [0, 1]}
+    return table["measured"], {"title": label}
+
+
+def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series) -> Chart:
+    """Held-out predictions in a row for each lineage, or other group, from ``line_predictions``."""
+    table = _tested(table).assign(group=groups)
+    table["group"] = table["group"].where(
+        table["group"].isin(table["group"].value_counts().index[:MOST_ROWS]), "Other"
+    )
+    summary = (
+        table.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
+    )
+    place = pd.Series(summary.index.get_indexer(table["group"]) + jitter(len(table)), table.index)
+    traces = [
+        points(rows, rows["predicted"], place[rows.index], name=name, hover=_hover(rows), **style)
+        for name, rows, style in by_class(table)
+    ]
+    names = [f"{group} ({size})" for group, size in summary["size"].items()]
+    return Chart(
+        f"{gene}: held-out predictions by {groups.name}",
+        "Each point is a line that its network never saw, coloured by what the screen found. If orange lies to the "
+        "right of blue within a row, the model knows more than the group alone.",
+        figure(
+            traces,
+            x={"title": PREDICTED, "range": [-0.02, 1.02]},
+            y=named_rows(names, width=32),
+            height=max(420, 110 + 19 * len(names)),
+        ),
+        table,
+    )
+
+
+def predicted_against_measured(table: pd.DataFrame, gene: str, label: str) -> Chart:
+    """Held-out predictions beside the measured values, from ``line_predictions``."""
+    table = _tested(table)
+    heights, axis = _measured(table, label)
+    traces = [
+        points(rows, rows["predicted"], heights[rows.index], name=name, hover=_hover(rows), **style)
+        for name, rows, style in by_class(table)
+    ]
+    return Chart(
+        f"{gene}: predicted against measured",
+        "Held-out lines only. A good model puts the dependent lines to the right.",
+        figure(traces, x={"title": PREDICTED, "range": [-0.02, 1.02]}, y=axis),
+        table,
+    )
+
+
+def importance_bars(table: pd.DataFrame, gene: str, *, count: int = 20) -> Chart:
+    """The genes that a target's predictions rest on, from ``feature_importance``."""
+    shown = table.head(count)
+    raises = shown["direction"] >= 0
+    traces = bars(
+        shown["importance"],
+        {"Higher raises the odds": (raises, ORANGE), "Higher lowers them": (~raises, BLUE)},
+        shown.index,
+    )
+    return Chart(
+        f"{gene}: biomarkers",
+        "The genes whose expression moves this prediction most over held-out lines, and in which direction.",
+        figure(
+            traces,
+            x={"title": "Mean absolute contribution (log-odds)"},
+            y=named_rows(shown.index),
+            height=480,
+            showlegend=True,
+        ),
+        table,
+    )
+
+
+def expression_chart(
+    table: pd.DataFrame, gene: str, feature: str, label: str, groups: pd.Series | None = None
+) -> Chart:
+    """A gene's expression against a target's dependency, from ``expression_against_dependency``."""
+    heights, axis = _measured(table, label)
+    traces = [
+        points(rows, rows["expression"], heights[rows.index], name=name, hover=_hover(rows), **style)
+        for name, rows, style in (by_class(table) if groups is None else by_group(table, groups))
+    ]
+    if "tickvals" in axis:
+        traces += [box(rows["expression"], float(value)) for value, rows in table.groupby("measured")]
+    return Chart(
+        f"{feature} expression against {gene} dependency",
+        "Measurements in all screened lines, with no model involved. A trend shows as points that shift sideways with height.",
+        figure(
+            traces, x={"title": f"{text(feature)} expression (the training file's unit)"}, y=axis, height=480
+        ),
+        table,
+    )
+
+
+def lines_to_test_chart(table: pd.DataFrame, gene: str, rate: float, *, count: int = 20) -> Chart:
+    """The likeliest dependent lines among those never screened, from ``lines_to_test``."""
+    shown = table.head(count)
+    hover = [f"{row.name} ({row.lineage}): {row.predicted:.2f}" for row in shown.itertuples()]
+    trace = points(
+        shown, shown["predicted"], np.arange(len(shown)), name="", colour=ORANGE, hover=hover, size=9
+    )
+    trace["error_x"] = {"array": shown["spread"], "color": GREY, "thickness": 1.2, "width": 3}
+    return Chart(
+        f"{gene}: lines to test next",
+        "Lines with no screen of this gene, likeliest first. Bars are the deviation among the folds' networks; the "
+        "dotted line is the share of screened lines that are dependent.",
+        figure(
+            [trace],
+            x={"title": PREDICTED, "range": [0, 1.02]},
+            y=named_rows(shown["name"]),
+            height=480,
+            shapes=[guide(x=rate)],
+        ),
+        table,
+    )

@@ -1,0 +1,104 @@
+"""All targets at a glance."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biovnn_core.evaluation.report import BEYOND_LINEAGE, LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
+from biovnn_core.figures.chart import BLUE, GREY, ORANGE, SKY, Chart, figure, guide, points, text
+from biovnn_core.statistics import FDR
+
+VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE, BEYOND_LINEAGE: ORANGE}
+
+
+def target_map(table: pd.DataFrame) -> Chart:
+    """Selectivity against accuracy, from ``model.targets``."""
+    traces = []
+    for verdict, colour in VERDICT_COLOURS.items():
+        rows = table[table["verdict"] == verdict]
+        hover = [f"{gene}: AUROC {auroc:.2f}" for gene, auroc in rows["auroc"].items()]
+        symbols = np.where(rows["druggable"], "diamond", "circle")
+        trace = points(
+            rows,
+            rows["dependent_share"],
+            rows["auroc"],
+            name=verdict,
+            colour=colour,
+            hover=hover,
+            symbol=symbols,
+            size=6,
+        )
+        traces += [trace | {"name": f"{verdict} ({len(rows):,})"}] * bool(len(rows))
+    best = table[table["predictable"]].sort_values("auroc_low", ascending=False)
+    return Chart(
+        "Selective and predictable targets",
+        "Higher is easier to predict, and 0.5 is chance. Genes to the left matter in few lines, and those to the right "
+        "in nearly all. Diamonds are druggable.",
+        figure(
+            traces,
+            x={"title": "Share of lines that are dependent", "tickformat": ".0%", "range": [-0.02, 1.02]},
+            y={"title": "Held-out AUROC"},
+            shapes=[guide(y=0.5)],
+            annotations=_labels(best["dependent_share"], best["auroc"], gaps=(0.07, 0.045)),
+            showlegend=True,
+        ),
+        table,
+    )
+
+
+def volcano(table: pd.DataFrame, group: str) -> Chart:
+    """Effect size against significance, from ``compare_group``."""
+    tested = table.dropna(subset="p")
+    height = -np.log10(tested["p"].clip(lower=1e-300))
+    found, more = tested["q"] < FDR, tested["difference"] > 0
+    traces = [
+        points(
+            tested[kept],
+            tested["difference"][kept],
+            height[kept],
+            name=f"{name} ({kept.sum():,})",
+            colour=colour,
+            hover=tested.index[kept],
+            size=6,
+        )
+        for name, kept, colour in [
+            ("No difference", ~found, GREY),
+            ("Less needed", found & ~more, BLUE),
+            ("More needed", found & more, ORANGE),
+        ]
+    ]
+    return Chart(
+        f"{group} against the other lines",
+        f"Measured dependencies, not predictions. Genes to the right are needed more often in this group; coloured ones pass a false discovery rate of {FDR:.0%}.",
+        figure(
+            traces,
+            x={"title": "Dependent share in the group, less that in the rest", "range": [-1.05, 1.05]},
+            y={"title": "−log₁₀ p (Fisher's exact test)"},
+            shapes=[guide(x=0)],
+            annotations=_labels(tested["difference"][found], height[found], gaps=(0.15, 0.06 * height.max())),
+        ),
+        table,
+    )
+
+
+def _labels(
+    x: pd.Series, y: pd.Series, *, gaps: tuple[float, float], count: int = 12
+) -> list[dict[str, Any]]:
+    """Names above the first points, skipping any that would touch one already placed."""
+    placed: list[dict[str, Any]] = []
+    for gene in x.index[: 5 * count]:
+        if all(
+            abs(x[gene] - label["x"]) > gaps[0] or abs(y[gene] - label["y"]) > gaps[1] for label in placed
+        ):
+            placed.append(
+                {
+                    "x": x[gene],
+                    "y": y[gene],
+                    "text": text(gene),
+                    "showarrow": False,
+                    "yshift": 10,
+                    "font": {"size": 11},
+                }
+            )
+    return placed[:count]

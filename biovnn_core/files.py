@@ -1,0 +1,23 @@
+"""Writing that survives a kill or a full disk."""
+
+import os
+from pathlib import Path
+from uuid import uuid4
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Write a file through to the disk."""
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write beside a file and rename, so that it is always either the old one or the new one."""
+    aside = path.with_name(f".{path.name}.{uuid4().hex[:8]}")
+    try:
+        write_file(aside, content)
+        aside.replace(path)
+    finally:
+        aside.unlink(missing_ok=True)

@@ -1,0 +1,74 @@
+"""Rank tests and false discovery rates, many columns at a time."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+# The paper's threshold, used for every discovery that an explanation claims.
+FDR = 0.1
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks down each column, from 1, with ties averaged.
+
+    The same as ``scipy.stats.rankdata``, several times faster on thousands of short columns, and without the
+    second that importing it takes.
+    """
+    rows = np.ascontiguousarray(values.T)
+    order = rows.argsort(axis=-1)
+    ordered = np.take_along_axis(rows, order, axis=-1)
+    place = np.broadcast_to(np.arange(1, rows.shape[-1] + 1, dtype=np.float32), rows.shape).copy()
+    same = ordered[..., 1:] == ordered[..., :-1]
+    if (tied := same.any(axis=-1)).any():
+        first, last = place[tied], place[tied]
+        first[..., 1:][same[tied]], last[..., :-1][same[tied]] = 0, np.inf
+        ends = np.minimum.accumulate(last[..., ::-1], axis=-1)[..., ::-1]
+        place[tied] = (np.maximum.accumulate(first, axis=-1) + ends) / 2
+    result = np.empty_like(place)
+    np.put_along_axis(result, order, place, axis=-1)
+    return result.T
+
+
+def rank_sum(
+    ranked: np.ndarray, group: np.ndarray, strata: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The Mann-Whitney statistic less its expectation, and its variance, for each column of ranks.
+
+    With ``strata``, the null shuffles ``group`` only within each, so a difference between strata counts for nothing.
+    """
+    codes = np.zeros(len(group), int) if strata is None else np.unique(strata, return_inverse=True)[1]
+    member = (codes == np.arange(codes.max(initial=0) + 1)[:, None]).astype(np.float32)
+    size = member.sum(axis=1).clip(min=1)
+    share = member @ group.astype(np.float32) / size
+    centred = ranked - (member @ ranked / size[:, None])[codes]
+    spread = share * (1 - share) * size / (size - 1).clip(min=1)
+    return (group - share[codes]) @ centred, spread[codes] @ np.square(centred)
+
+
+def z_scores(statistic: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """A statistic in standard errors; 0 where it cannot vary."""
+    return np.divide(statistic, np.sqrt(variance), out=np.zeros(np.shape(statistic)), where=variance > 1e-12)
+
+
+def held_out_p(statistic: np.ndarray, variance: np.ndarray, *, folds: int) -> np.ndarray:
+    """One-sided p-values for a statistic that is summed over cross-validation folds.
+
+    Each fold's labels trained the other folds' networks, so every pair of folds enters the sum twice. Under the
+    null that doubles its variance; treating the folds as independent gives p-values that are far too small.
+    """
+    return special.ndtr(-z_scores(statistic, variance * min(folds, 2)))
+
+
+def greater_p(values: np.ndarray, group: np.ndarray) -> float:
+    """The one-sided Mann-Whitney p-value that a group's values exceed the rest's, with continuity correction."""
+    statistic, variance = rank_sum(ranks(values[:, None]), group)
+    return float(special.ndtr(-z_scores(statistic - 0.5, variance))[0]) if variance[0] > 0 else 1.0
+
+
+def q_values(p: ArrayLike) -> np.ndarray:
+    """Benjamini-Hochberg q-values. A missing p-value is no test, and stays missing."""
+    p = np.asarray(p, dtype=float)
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    q = np.full(len(p), np.nan)
+    q[order[::-1]] = np.minimum.accumulate((p[order] * len(order) / np.arange(1, len(order) + 1))[::-1])
+    return q

@@ -1,0 +1,33 @@
+"""Which lines are held out when."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold
+
+from biovnn_core.errors import InputError
+
+NEVER_HELD_OUT = -1
+
+
+def assign_folds(lines: pd.DataFrame, *, folds: int, seed: int) -> np.ndarray:
+    """The fold that holds out each line, balanced by lineage and with one patient's lines together.
+
+    One fold means one split, which holds out a fifth of the lines; the others get ``NEVER_HELD_OUT``.
+    """
+    parts = folds if folds > 1 else 5
+    patients = ("patient " + lines["patient"].astype("str")).fillna("line " + lines.index.to_series())
+    if patients.nunique() < 2 * parts:
+        raise InputError(f"Lines from {patients.nunique()} patients are too few to split {parts} ways.")
+    lineages = lines["lineage"].astype("str").fillna("")
+    if lineages.value_counts().max() < parts:
+        lineages[:] = ""
+    assigned = np.full(len(lines), NEVER_HELD_OUT)
+    with warnings.catch_warnings():
+        # A lineage with fewer lines than there are folds is simply absent from some.
+        warnings.filterwarnings("ignore", "The least populated class")
+        splitter = StratifiedGroupKFold(parts, shuffle=True, random_state=seed)
+        for fold, (_, held_out) in zip(range(folds), splitter.split(lines, lineages, patients), strict=False):
+            assigned[held_out] = fold
+    return assigned

@@ -12,6 +12,7 @@ from biovnn_core.data.catalogue import DEFAULT_RELEASE, RELEASES, Remote
 from biovnn_core.data.releases import Files, find_files
 from biovnn_core.data.sources import MAX_BYTES, read_text
 from biovnn_core.errors import InputError
+from biovnn_core.files import replace_file
 from biovnn_core.paths import cache_dir
 
 __all__ = ["DEFAULT_RELEASE", "RELEASES", "Remote", "download", "plan"]
@@ -88,7 +89,7 @@ def _provide(remote: Remote, path: Path, progress: Progress) -> None:
         finally:
             aside.unlink(missing_ok=True)
     if remote.hash is None and not record.is_file():
-        record.write_text(_digest(path, "sha256"))
+        replace_file(record, _digest(path, "sha256").encode())
     progress(remote.name, path.stat().st_size, path.stat().st_size)
 
 

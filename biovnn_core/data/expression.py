@@ -85,10 +85,12 @@ def _is_relative(values: pd.DataFrame) -> bool:
     abundant = values.columns.str.fullmatch(_ABUNDANT)
     if abundant.sum() >= 10 and abundant.mean() < 0.2:
         ranks = values.iloc[:50].rank(axis=1, pct=True).loc[:, abundant]
-        if ranks.median(axis=1).median() < 0.7:
+        # Genome-wide these genes rank near 0.99; a panel picked for variance holds few, and weaker ones.
+        if ranks.median(axis=1).median() < (0.85 if abundant.sum() >= 50 else 0.55):
             return True
     genes = values.iloc[:, :: max(1, values.shape[1] // 1000)].astype(float)
     means, spread = genes.mean(), genes.std().median()
-    # Part of a z-scored cohort has means near zero only; with many genes that is evidence enough.
-    tolerance = 0.3 if genes.shape[1] >= 1000 and len(genes) >= 10 else 0.01
+    # Part of a z-scored cohort has means that are only near zero. That takes many genes to show:
+    # their median size is then under 0.7 of the spread, and above 1.1 in real expression.
+    tolerance = 0.7 if genes.shape[1] >= 1000 and len(genes) >= 3 else 0.01
     return bool(means.abs().median() < tolerance * spread)

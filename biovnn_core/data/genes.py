@@ -91,6 +91,9 @@ def identify(name: str) -> tuple[str | None, Match]:
     name = name.strip().upper()
     if name in hgnc.row:
         return hgnc.symbols[hgnc.row[name]], Match.CURRENT
+    # XK and SCN11A have gone by these names, but in a table they mean that there is no name.
+    if name in ("NA", "NAN"):
+        return None, Match.NONE
     # pandas writes a column of ids that has gaps as floats.
     if (number := name.removesuffix(".0")).isdigit():
         symbol, match = hgnc.entrez.get(number), Match.CURRENT

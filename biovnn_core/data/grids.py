@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from biovnn_core.data.genes import Match, identify
-from biovnn_core.data.numbers import MISSING, NumberParser
+from biovnn_core.data.numbers import MISSING, NumberParser, is_word
 from biovnn_core.data.sources import Source, name_of
-from biovnn_core.data.tables import CELL, NUMBER_LIKE, Table, open_table
+from biovnn_core.data.tables import CELL, Table, open_table
 from biovnn_core.errors import InputError
 
 MAX_SAMPLES = 20_000
@@ -77,11 +77,7 @@ def _text_columns(name: str, header: list[str], rows: list[list[str]]) -> list[i
     """The first column, those with a descriptive header, and those whose first cells are mostly words."""
     distinct = set(chain.from_iterable(rows))
     blank = {cell for cell in distinct if cell.strip().lower() in MISSING}
-    words = {
-        cell
-        for cell in distinct - blank
-        if not NUMBER_LIKE.fullmatch(cell[:40]) and cell.strip(" +-").lower() not in ("inf", "infinity")
-    }
+    words = set(filter(is_word, distinct))
     # The first column names the rows, unless it plainly holds measurements.
     is_measured = header[0] != "" and all(cell in blank or _DECIMAL.fullmatch(cell) for cell, *_ in rows)
     is_measured &= any(re.search(r"[.,]\d*[1-9]", cell) for cell, *_ in rows)
@@ -188,7 +184,7 @@ def _is_data(header: list[str]) -> bool:
     is_gene = (
         header[0] == "N_unmapped" or header[0].startswith("ENSG") or identify(header[0])[1] == Match.CURRENT
     )
-    return is_gene and len(header) > 1 and all(NUMBER_LIKE.fullmatch(cell[:40]) for cell in header[1:])
+    return is_gene and len(header) > 1 and not any(map(is_word, header[1:]))
 
 
 def _gct_sizes(table: Table) -> tuple[str, list[int]]:

@@ -266,6 +266,10 @@ def _one_column_a_gene(numbers: np.ndarray, found: Found) -> tuple[list[str], np
 def _check_samples(
     file: str, samples: list[str], numbers: np.ndarray, notes: list[str]
 ) -> tuple[list[str], np.ndarray]:
+    is_total = len(samples) > 2 and plain(samples[-1]) in ("total", "sum")
+    if is_total and np.allclose(np.nansum(numbers[:-1], axis=0), numbers[-1], rtol=1e-3, atol=0.01):
+        notes.append(f"Left out {samples[-1]}, which is the sum of the samples.")
+        samples, numbers = samples[:-1], numbers[:-1]
     measured = ~np.isnan(numbers).all(axis=1)
     if not measured.any():
         raise InputError(f"{file} has no values: every cell of its genes is empty. Export it again.")

@@ -1,5 +1,6 @@
 """Cells of text as numbers, with blanks and local number formats."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,12 @@ MISSING = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-", "--", ".
 # Patterns that take the thousands separator and the decimal mark, or the mark alone.
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+([{1}]\d*)?$"
 _NUMBER = r"(?i)^[-+]?((\d+[{0}]?\d*|[{0}]\d+)(e[-+]?\d+)?|inf|infinity)$"
+_NUMBER_LIKE = re.compile(r"\s*[-+]?inf(inity)?\s*|[^a-z\d]*\d[^a-z]*(e[-+]?\d+\s*)?", re.I)
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither blank nor a number in any format."""
+    return not (_NUMBER_LIKE.fullmatch(cell) or cell.strip().lower() in MISSING)
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +12,7 @@ import pyarrow as pa
 from biovnn_core.data.genes import EMBEDDED
 from biovnn_core.data.matrices import ReadReport, read_matrix
 from biovnn_core.data.sources import Source
+from biovnn_core.files import replace_file
 from biovnn_core.paths import cache_dir
 
 THRESHOLD = 20 * 10**6
@@ -64,12 +64,9 @@ def _save(kept: Path, stamp: list[int], values: pd.DataFrame, report: ReadReport
 
     about = {"stamp": stamp, "samples": list(values.index), "genes": list(values), "report": asdict(report)}
     table = pa.table({"value": values.to_numpy().ravel()})
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(sink, table.schema, use_dictionary=False, write_page_checksum=True) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"biovnn": json.dumps(about)})
     kept.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=kept.parent) as folder:
-        aside = Path(folder, kept.name)
-        with pq.ParquetWriter(
-            aside, table.schema, use_dictionary=False, compression="none", write_page_checksum=True
-        ) as writer:
-            writer.write_table(table)
-            writer.add_key_value_metadata({"biovnn": json.dumps(about)})
-        aside.replace(kept)
+    replace_file(kept, sink.getvalue())

@@ -15,8 +15,8 @@ HUMAN = "R-HSA-"
 REACTION = ["gene", "reaction_id", "reaction"]
 _REACTOME_ID = re.compile(r"R-[A-Z]{3}-\d+")
 _ONTOLOGY_ID = re.compile(r"\b[A-Z]{2,5}:\d{5,}\b")
-# Influenza's nucleoprotein, which was once the symbol of the human PNP.
-_VIRAL = {"NP"}
+# Genes of influenza and Candida whose names were once human symbols.
+_PATHOGENS = {"NP", "PA", "SSA1", "SSA2"}
 
 
 def is_reactome(gene_sets: Source) -> bool:
@@ -105,7 +105,7 @@ def _human_symbol(name: str) -> str | None:
     """Reactome lists pathogens' genes too: HIV's tat and influenza's PB1 are not TAT and PBRM1."""
     symbol, match = identify(name)
     has_human_case = name.replace("orf", "").isupper() or name.isdigit() or name == symbol
-    return symbol if match <= Match.PREVIOUS and has_human_case and name not in _VIRAL else None
+    return symbol if match <= Match.PREVIOUS and has_human_case and name not in _PATHOGENS else None
 
 
 def _read_relations(source: Source, titles: dict[str, str]) -> list[tuple[str, str]]:

@@ -39,24 +39,27 @@ class Files:
     samples: Path | None
 
 
-def find_files(folder: str | Path) -> Files:
+def find_files(
+    folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None
+) -> Files:
     """Pick expression, dependency and metadata from a DepMap release, 19Q3 or later.
 
-    Probabilities are preferred to gene effect.
+    Probabilities are preferred to gene effect. A file that is given is used, and not searched for.
     """
-    expression, dependency, samples = (
-        find_file(folder, *(name + _ENDING for name in names)) for names in (EXPRESSION, DEPENDENCY, SAMPLES)
-    )
-    if expression is None:
-        raise _missing(folder, "expression", EXPRESSION[:3], like="expression")
-    if dependency is None:
-        raise _missing(folder, "dependency", DEPENDENCY[:3], like="dependency|effect")
-    if len(releases := [name for name in EXPRESSION[:3] if find_file(folder, name + _ENDING)]) > 1:
+
+    def find(names: list[str]) -> Path | None:
+        return find_file(folder, *(name + _ENDING for name in names))
+
+    if expression is None and len(releases := [name for name in EXPRESSION[:3] if find([name])]) > 1:
         raise InputError(
             f"{folder} mixes DepMap releases: it has both {releases[0]} and {releases[1]}. "
             "Keep each release in a folder of its own, or name the files."
         )
-    return Files(expression, dependency, samples)
+    if not (expression := expression or find(EXPRESSION)):
+        raise _missing(folder, "expression", EXPRESSION[:3], like="expression")
+    if not (dependency := dependency or find(DEPENDENCY)):
+        raise _missing(folder, "dependency", DEPENDENCY[:3], like="dependency|effect")
+    return Files(expression, dependency, find(SAMPLES))
 
 
 def find_file(folder: str | Path, *patterns: str) -> Path | None:

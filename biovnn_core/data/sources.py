@@ -54,14 +54,14 @@ class Content:
     name: str
     stream: IO[bytes]
     head: bytes
-    limit: int
+    packed: IO[bytes]
 
     def check_size(self, size: int, *, limit: int = MAX_BYTES) -> None:
-        """Refuse content that is larger than the limit, or than its packed size makes plausible."""
-        if size > min(limit, self.limit):
+        """Refuse content past the limit, or far larger than the packed bytes read so far."""
+        if size > (limit := min(limit, max(SMALL, MAX_RATIO * self.packed.tell()))):
             raise InputError(
                 f"{self.name} is too large: its content passes the limit of "
-                f"{min(limit, self.limit) // 10**6:,} MB for a file of its kind and packed size. "
+                f"{limit // 10**6:,} MB for a file of its kind and packed size. "
                 "Save it as plain CSV, in several parts if need be."
             )
 
@@ -76,7 +76,7 @@ class Content:
         if not matches:
             raise not_text
         text = io.TextIOWrapper(self.stream, min((match.encoding for match in matches), key=ENCODINGS.index))
-        size = 0
+        size = checked = 0
         try:
             _refuse_markup(self.name, text.read(1000))
             text.seek(0)
@@ -88,8 +88,8 @@ class Content:
                     )
                 if "\0" in line:
                     raise not_text
-                if (size := size + len(line)) > self.limit:
-                    self.check_size(size)
+                if (size := size + len(line)) > checked + CHUNK:
+                    self.check_size(checked := size)
                 if (line := line.lstrip("\ufeff").removesuffix("\n")) and not line.isspace():
                     yield line
         except UnicodeError:
@@ -104,20 +104,20 @@ def open_source(source: Source) -> Iterator[Content]:
     name = name_of(source)
     with ExitStack() as stack:
         try:
-            stream: Any = (
+            packed: Any = (
                 io.BytesIO(source.content)
                 if isinstance(source, Upload)
                 else stack.enter_context(Path(source).expanduser().open("rb"))
             )
-            size = stream.seek(0, io.SEEK_END)
+            size = packed.seek(0, io.SEEK_END)
         except OSError as error:
             reason = error.strerror or "it is not a regular file"
             raise InputError(f"Cannot read {source}: {reason}. Check the path.") from None
-        limit = min(MAX_BYTES, max(SMALL, MAX_RATIO * size))
+        if size > MAX_BYTES:
+            raise InputError(f"{name} is too large: the limit is {MAX_BYTES // 10**9} GB. Split it.")
         try:
-            stream, size = _unpack(name, stream, size)
-            content = Content(name, stream, _peek(stream, CHUNK), limit)
-            content.check_size(size)
+            stream = _unpack(name, packed)
+            content = Content(name, stream, _peek(stream, CHUNK), packed)
             if not content.head.strip() and len(content.head) < CHUNK:
                 raise InputError(f"{name} is empty. Export or download it again.")
             yield content
@@ -140,26 +140,26 @@ def _peek(stream: IO[bytes], size: int) -> bytes:
     return head
 
 
-def _unpack(name: str, stream: IO[bytes], size: int) -> tuple[Any, int]:
+def _unpack(name: str, stream: IO[bytes]) -> Any:
     magic = _peek(stream, 10)
     if magic.startswith(b"\x1f\x8b"):
-        return gzip.open(stream), size
+        return gzip.open(stream)
     if magic.startswith(b"BZh"):
-        return bz2.open(stream), size
+        return bz2.open(stream)
     if magic.startswith(b"\xfd7zXZ"):
-        return lzma.open(stream), size
+        return lzma.open(stream)
     if not magic.startswith(b"PK\x03\x04"):
-        return stream, size
+        return stream
     try:
         archive = zipfile.ZipFile(stream)
         if "[Content_Types].xml" in archive.namelist():
-            return stream, size
+            return stream
         # macOS adds hidden files to every archive that it makes.
         files = [
             item for item in archive.infolist() if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", item.filename)
         ]
         if len(files) == 1:
-            return archive.open(files[0]), files[0].file_size
+            return archive.open(files[0])
     except (RuntimeError, ValueError) as error:
         raise zipfile.BadZipFile(error) from None
     raise InputError(f"{name} is an archive of {len(files)} files. Unpack it and give the ones you need.")

@@ -10,6 +10,7 @@ from itertools import chain, islice
 
 import pandas as pd
 
+from biovnn_core.data.numbers import is_word
 from biovnn_core.data.sources import Content, Source, Upload, open_source
 from biovnn_core.data.workbooks import is_parquet, is_workbook, read_parquet, read_sheet
 from biovnn_core.errors import InputError
@@ -20,7 +21,6 @@ __all__ = ["CELL", "Source", "Table", "Upload", "open_table", "parse_table", "re
 CELL = "\n"
 LOOK_AHEAD = 40
 MAX_CELLS = 50_000_000
-NUMBER_LIKE = re.compile(r"[^a-z]*\d([^a-z]*|[.,]?e[-+]?\d+\s*)", re.I)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _find_header(rows: list[str]) -> int:
             return index
         # "#gene" is a header where numbers follow it at once.
         below = rows[index + 1].split(CELL)
-        if row[1:2] != " " and len(below) == row.count(CELL) + 1 and NUMBER_LIKE.fullmatch(below[-1]):
+        if row[1:2] != " " and len(below) == row.count(CELL) + 1 and not is_word(below[-1]):
             return index
     return 0
 

@@ -58,6 +58,7 @@ CASES = {
     "no column of names": b"TP53,KRAS\n1.5,2\n3,4\n",
     "text where numbers should be": b"gene,a\nTP53,high\nKRAS,low\n",
     "has no values": b"gene,a\nTP53,\nKRAS,NA\n",
+    "in row 'TP53', column 'a' is not a number": b"g,a\nTP53," + b"1" * 300_000 + b"x\nMYC,2\nKRAS,3\n",
     "65,000 genes": b"gene,a\n" + b"TP53,1\n" * 65_001,
     "20,000 samples": b",TP53,KRAS\n" + b"".join(b"line %d,1,2\n" % number for number in range(20_001)),
     "characters a line": gzip.compress(b"1" * 20_000_000),
@@ -84,9 +85,15 @@ def test_paths_that_are_no_files(tmp_path):
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped(table=content)])
 def test_bombs(pack, monkeypatch):
     monkeypatch.setattr(sources, "SMALL", 10**6)
-    bomb = pack(b"gene" + b",a" * 999 + (b"\nTP53" + b",0" * 999) * 2000)
+    bomb = pack(b"gene" + b",a" * 999 + (b"\nTP53" + b",0" * 999) * 4000)
     with pytest.raises(InputError, match="too large: its content passes the limit"):
         read_expression(Upload("bomb", bomb))
+
+
+def test_a_file_past_the_byte_limit(monkeypatch):
+    monkeypatch.setattr(sources, "MAX_BYTES", len(GOOD) - 1)
+    with pytest.raises(InputError, match="too large"):
+        read_expression(Upload("large", GOOD))
 
 
 def test_workbooks_with_a_far_cell_or_two_tables():

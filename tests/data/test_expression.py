@@ -85,6 +85,7 @@ FORMS = {
     "comments": lambda table: '# by "tool; v2, a, b, c, d, e\n#unit: TPM\n' + table.to_csv(),
     "header with a hash": lambda table: table.to_csv(index_label="#id"),
     "empty rows": lambda table: table.to_csv().replace("\n", "\n\n,,,\n"),
+    "total": lambda table: pd.concat([table, table.sum().to_frame("Total").T]).to_csv(),
     "description": lambda table: described(table).to_csv(),
     "description over two lines": lambda table: table.assign(note='a "b"\nc').to_csv(),
     "names last": lambda table: table.assign(label=table.index).to_csv(index=False),
@@ -118,6 +119,13 @@ def test_frames(frame):
     assert_same(values)
     values.iloc[0, 0] = -1
     assert CLEAN.iloc[0, 0] == 1.5
+
+
+@pytest.mark.parametrize("header", ["#gene,file\n", ""])
+def test_a_blank_first_value_is_no_header(header):
+    np.testing.assert_array_equal(
+        read(header + "TP53,NA\nMYC,1\nKRAS,2\n").values.loc["file"], [np.nan, 1, 2]
+    )
 
 
 def test_gct():
@@ -245,7 +253,7 @@ def test_duplicates_blanks_and_missing_genes():
         [str(number) for number in range(1000, 9000, 7)],
         [f"S{number}" for number in range(1, 31)],
         ["C2", "C3", "C5"],
-        ["Start", "End", "TPM"],
+        ["Start", "End", "TPM", "Total"],
     ],
 )
 def test_sample_names_stay_as_typed(names, transposed):

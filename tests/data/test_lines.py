@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from biovnn_core.data.lines import find_line, read_lines, read_names, split_names
+from biovnn_core.data.lines import find_line, find_lines, read_lines, read_names, split_names
 from biovnn_core.data.tables import Upload
 from biovnn_core.errors import InputError
 
@@ -56,6 +56,7 @@ def test_find_line():
     lines = read_lines(upload(MODEL))
     assert {find_line(text, lines) for text in ["ACH-1", "ach1", "hl 60", "HL-60", "hl60_blood"]} == {"ACH-1"}
     assert find_line("KMH-2", lines) == "ACH-3"
+    assert find_lines(["hl 60", "kmh2", "HL66"], lines) == ["ACH-1", None, None]
     with pytest.raises(InputError, match=r"several lines: ACH-2 \(KMH2\), ACH-3"):
         find_line("kmh2", lines)
     with pytest.raises(InputError, match="Did you mean HL60"):

@@ -42,3 +42,9 @@ def test_layouts(tmp_path, names):
 def test_refusals(tmp_path, names, message):
     with pytest.raises(InputError, match=message):
         find_files(folder_of(tmp_path, names))
+
+
+def test_named_files_are_not_searched_for(tmp_path):
+    folder_of(tmp_path, [f"{TPM}.csv", "CCLE_expression.csv", "Model.csv"])
+    named = {"expression": tmp_path / "mine.csv", "dependency": tmp_path / "screen.csv"}
+    assert find_files(tmp_path, **named) == Files(**named, samples=tmp_path / "Model.csv")

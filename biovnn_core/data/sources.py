@@ -107,7 +107,7 @@ def open_source(source: Source) -> Iterator[Content]:
             packed: Any = (
                 io.BytesIO(source.content)
                 if isinstance(source, Upload)
-                else stack.enter_context(Path(source).expanduser().open("rb"))
+                else stack.enter_context(Path(source).expanduser().open("rb", buffering=2**18))
             )
             size = packed.seek(0, io.SEEK_END)
         except OSError as error:

@@ -128,6 +128,11 @@ def test_a_blank_first_value_is_no_header(header):
     )
 
 
+def test_long_rows():
+    table = CLEAN.iloc[np.arange(3000) % 3].set_axis([f"ü{number}" for number in range(3000)])
+    assert_same(read(table.T.to_csv()).values, table)
+
+
 def test_gct():
     table = described(CLEAN.T)[["Description", *CLEAN.index]].to_csv(sep="\t", index_label="Name")
     assert_same(read("#1.2\n6\t3\n" + table).values)

@@ -135,7 +135,7 @@ def _read_rows(table: Table, text: list[int]) -> tuple[list[tuple[str, list[str]
     parts = []
     for block in _blocks(table.rows):
         _check_sides(table.name, len(labels[0][1]) + len(block), len(numeric))
-        cells = pc.split_pattern(pa.array(block, pa.string()), CELL).flatten()
+        cells = _cells(block)
         for index, (_, column) in zip(text, labels, strict=True):
             column += map(str.strip, cells.take(np.arange(index, len(cells), width)).to_pylist())
         parts.append(parser.parse(cells).reshape(-1, width).take(numeric, axis=1))
@@ -191,6 +191,16 @@ def _gct_sizes(table: Table) -> tuple[str, list[int]]:
     if len(table.preamble) < 2 or table.preamble[0][0] not in ("#1.2", "#1.3"):
         return "", []
     return table.preamble[0][0], [int(cell) for cell in table.preamble[1] if re.fullmatch(r"\d{1,9}", cell)]
+
+
+def _cells(rows: list[str]) -> pa.Array:
+    """All the rows' cells in one array. This is faster than Arrow's own split."""
+    data = CELL.join(["", *rows, ""]).encode()
+    starts = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(CELL)).astype(np.int32)
+    cells = pa.Array.from_buffers(
+        pa.binary(), len(starts) - 1, [None, pa.py_buffer(starts), pa.py_buffer(data)]
+    )
+    return pc.binary_slice(cells, 1, len(data)).view(pa.string())
 
 
 def _blocks(rows: Iterator[str]) -> Iterator[list[str]]:

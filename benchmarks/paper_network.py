@@ -1,13 +1,9 @@
 """Time the paper's network beside a module for each pathway, on real data.
 
-    python benchmarks/paper_network.py DATA_FOLDER [--device cuda]
-
-The folder holds ``depmap/expression_array.csv.gz``, ``depmap/dependency.csv.gz`` and ``reference/``.
 Training includes building each batch and the optimiser's step. Each side runs in a process of its own, so
 that its peak memory is its own.
 """
 
-import argparse
 import resource
 import statistics
 import sys
@@ -29,8 +25,6 @@ from biovnn_core.settings import Settings
 from biovnn_core.training.descent import labelled_pairs
 from biovnn_core.training.ranger import Ranger
 from biovnn_core.training.selection import select
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.oracle import Oracle
 
 SETTINGS = Settings(architecture="paper", targets="druggable")
@@ -47,9 +41,7 @@ class Problem(NamedTuple):
 def read_problem(data: Path) -> Problem:
     """The main cohort with the druggable targets."""
     tables = data / "depmap"
-    cohort = read_cohort(
-        tables / "expression_array.csv.gz", tables / "dependency.csv.gz", reference=data / "reference"
-    )
+    cohort = read_cohort(tables / "expression_array.csv.gz", tables / "dependency.csv.gz", reference=data / "reference")
     blueprint = select(cohort, SETTINGS)
     labels = cohort.dependency.probabilities[blueprint.targets]
     expression = cohort.expression.loc[labels.index, blueprint.features]
@@ -90,17 +82,13 @@ def time_side(problem: Problem, device: str, side: str) -> dict[str, float]:
     optimiser = Ranger(parameters, learning_rate=network.learning_rate)
 
     def step() -> None:
-        positions = torch.randint(
-            len(pairs.labels), (SETTINGS.batch_size,), generator=generator, device=device
-        )
+        positions = torch.randint(len(pairs.labels), (SETTINGS.batch_size,), generator=generator, device=device)
         learn(pairs.take(positions), generator)
         optimiser.step()
 
     results = {
         "training_pairs_per_second": SETTINGS.batch_size / median_seconds(step, device, repeats),
-        "prediction_pairs_per_second": len(lines)
-        * targets
-        / median_seconds(lambda: predict(lines), device, 5),
+        "prediction_pairs_per_second": len(lines) * targets / median_seconds(lambda: predict(lines), device, 5),
         "peak_megabytes": _peak_bytes(device) / 1e6,
     }
     return {f"{side}_{name}": value for name, value in results.items()}
@@ -128,14 +116,3 @@ def _peak_bytes(device: str) -> int:
     if device != "cpu":
         return torch.cuda.max_memory_allocated(device)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--device", default="cpu")
-    arguments = parser.parse_args()
-    for name, value in measure(arguments.data, arguments.device).items():
-        print(f"{name.replace('_', ' '):38}{value:12,.1f}")

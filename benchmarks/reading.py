@@ -1,4 +1,4 @@
-"""Time and memory of reading large simulated files. Run: python benchmarks/reading.py
+"""Time and memory of reading large simulated files.
 
 Each reading runs in a process of its own, so that its peak memory is its own, and the fastest of three
 counts. Needs 1.2 GB of disk.
@@ -25,9 +25,7 @@ def simulate(path: Path, rows: list[str], columns: list[str], *, digits: int) ->
     """Write simulated log TPM, with a share of zeros as in DepMap."""
     random = np.random.default_rng(0)
     # Formatting 60 million numbers would take longer than all the readings.
-    pool = np.array(
-        [f"{value:.{digits}f}" for value in random.gamma(2, 2, 500_000)] + ["0.0"] * 60_000, object
-    )
+    pool = np.array([f"{value:.{digits}f}" for value in random.gamma(2, 2, 500_000)] + ["0.0"] * 60_000, object)
     with path.open("w") as file:
         file.write(",".join(["", *columns]) + "\n")
         for row in rows:
@@ -44,7 +42,7 @@ def _timed(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
     return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
-def measure() -> dict[str, float]:
+def measure(data: Path, device: str) -> dict[str, float]:
     """Seconds and peak gigabytes for each reading, and the DepMap-shaped file's time against pandas'."""
     hgnc = pd.read_csv(EMBEDDED / "hgnc.tsv.gz", sep="\t", dtype=str).dropna(subset="entrez_id")
     coding = hgnc[hgnc["locus_type"] == "gene with protein product"].head(19_000)
@@ -78,7 +76,3 @@ def main() -> None:
         print(f"{name:40}{value:8.2f}")
     if results["depmap_share_of_pandas_time"] > 0.5 or results["depmap_gigabytes"] >= 2:
         sys.exit("The aim is at most half of pandas' time, in under 2 GB.")
-
-
-if __name__ == "__main__":
-    main()

@@ -152,9 +152,7 @@ class Model:
     def find_pathway(self, name: str) -> str:
         """The id of the pathway with this id or name."""
         names = self.hierarchy.names
-        found = (
-            name if name in names else {title.upper(): key for key, title in names.items()}.get(name.upper())
-        )
+        found = name if name in names else {title.upper(): key for key, title in names.items()}.get(name.upper())
         if found is None:
             raise unknown("pathway", name, names if name.upper().startswith("R-") else names.values())
         return found
@@ -162,9 +160,7 @@ class Model:
     def require_pathways(self) -> None:
         """Refuse to explain a network that has none."""
         if self.manifest.settings.architecture == "dense":
-            raise InputError(
-                f"{self.name} is a dense control. It has no pathways to explain its predictions by."
-            )
+            raise InputError(f"{self.name} is a dense control. It has no pathways to explain its predictions by.")
 
     def held_out(self, target: int) -> Iterator[tuple[Network, np.ndarray, np.ndarray]]:
         """For each fold: its network, its held-out lines that have a label for a target, and who is dependent."""
@@ -180,15 +176,11 @@ class Model:
         if samples is not None:
             if name not in samples.coverage.index:
                 raise unknown("sample", name, samples.coverage.index)
-            return Profile(
-                name, None, NEW, samples.inputs[[samples.coverage.index.get_loc(name)]], self.final
-            )
+            return Profile(name, None, NEW, samples.inputs[[samples.coverage.index.get_loc(name)]], self.final)
         row = self.lines.index.get_loc(self.find_line(name))
         status = self.status.iloc[row]
         networks = [self.networks[self.folds[row]]] if status == HELD_OUT else self.final
-        return Profile(
-            self.lines["name"].iloc[row], self.lines.index[row], status, self.inputs[[row]], networks
-        )
+        return Profile(self.lines["name"].iloc[row], self.lines.index[row], status, self.inputs[[row]], networks)
 
     def read_samples(self, *sources: Source | pd.DataFrame) -> Samples:
         """Read new samples in any unit, and map each on its own onto the training distribution by rank."""
@@ -202,12 +194,8 @@ class Model:
                 f"{len(features):,}, and {LEAST_COVERAGE:.0%} are needed. Give genome-wide human expression."
             )
         if (flat := values.max(axis=1) == values.min(axis=1)).any():
-            raise InputError(
-                f"Every gene has the same value in {flat.idxmax()!r}. Remove that sample, or check it."
-            )
-        inputs = network_inputs(
-            values.to_numpy(), self.expression[features].to_numpy(), self.manifest.settings
-        )
+            raise InputError(f"Every gene has the same value in {flat.idxmax()!r}. Remove that sample, or check it.")
+        inputs = network_inputs(values.to_numpy(), self.expression[features].to_numpy(), self.manifest.settings)
         return Samples(torch.from_numpy(inputs), coverage, read.reports)
 
     def predict(self, *sources: Source | pd.DataFrame | Samples) -> pd.DataFrame:
@@ -233,12 +221,10 @@ class Model:
     def _as_samples(self, sources: tuple[Source | pd.DataFrame | Samples, ...]) -> Samples:
         if len(sources) == 1 and isinstance(sources[0], Samples):
             return sources[0]
-        return self.read_samples(*sources)  # type: ignore[arg-type]
+        return self.read_samples(*sources)
 
     def _by_sample(self, samples: Samples, values: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(
-            values, samples.coverage.index.rename("sample"), self.predictions.columns, copy=False
-        )
+        return pd.DataFrame(values, samples.coverage.index.rename("sample"), self.predictions.columns, copy=False)
 
 
 def mean_probability(networks: list[Network], inputs: Tensor) -> np.ndarray:

@@ -49,12 +49,7 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         yield f"{name}.safetensors", safetensors.numpy.save({name: np.ascontiguousarray(array)})
     for number, network in enumerate(model.all_networks):
         yield f"network-{number}.safetensors", safetensors.torch.save(network.state_dict())
-    tables = {
-        "lines": model.lines,
-        "reactions": model.reactions,
-        "drugs": model.drugs,
-        **vars(model.evaluation),
-    }
+    tables = {"lines": model.lines, "reactions": model.reactions, "drugs": model.drugs, **vars(model.evaluation)}
     for name, table in tables.items():
         yield f"{name}.parquet", table.to_parquet()
 
@@ -81,9 +76,7 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
     lines, folds, inputs = table("lines"), array("folds"), torch.from_numpy(array("inputs"))
     settings = manifest.settings
     additive = settings.architecture == "additive"
-    networks = [
-        build_network(blueprint, settings, inputs[: len(folds)]) for _ in range(settings.folds + additive)
-    ]
+    networks = [build_network(blueprint, settings, inputs[: len(folds)]) for _ in range(settings.folds + additive)]
     for number, network in enumerate(networks):
         network.load_state_dict(safetensors.torch.load(read(f"network-{number}.safetensors")))
     return Model(

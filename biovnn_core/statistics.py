@@ -29,9 +29,7 @@ def ranks(values: np.ndarray) -> np.ndarray:
     return result.T
 
 
-def rank_sum(
-    ranked: np.ndarray, group: np.ndarray, strata: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+def rank_sum(ranked: np.ndarray, group: np.ndarray, strata: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The Mann-Whitney statistic less its expectation, and its variance, for each column of ranks.
 
     With ``strata``, the null shuffles ``group`` only within each, so a difference between strata counts for nothing.

@@ -44,9 +44,7 @@ def exists(name: str) -> bool:
 def check_free(name: str) -> None:
     """Refuse a name that is taken."""
     if exists(name):
-        raise InputError(
-            f"A model named {name!r} exists. Choose another name, or ask to replace it (--replace)."
-        )
+        raise InputError(f"A model named {name!r} exists. Choose another name, or ask to replace it (--replace).")
 
 
 def names() -> list[str]:
@@ -119,15 +117,7 @@ def load(name: str) -> "Model":
 
     try:
         return decode(name, manifest, read)
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        SafetensorError,
-    ) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         if read_manifest(name) != manifest:
             return load(name)  # It was replaced while we read.
         raise _damaged(name, str(error).partition("\n")[0]) from None

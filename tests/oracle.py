@@ -58,11 +58,7 @@ class Oracle(nn.Module):
         outputs, logits, states = {}, [], []
         for position, (name, children) in enumerate(self.hierarchy.children.items()):
             pathway = self.pathways[position]
-            read = (
-                torch.cat([outputs[child] for child in children], 1)
-                if children
-                else inputs[:, self.columns[name]]
-            )
+            read = torch.cat([outputs[child] for child in children], 1) if children else inputs[:, self.columns[name]]
             states.append(activation(nn.functional.linear(read, pathway.weight, pathway.bias)))
             outputs[name] = pathway.norm(states[-1])
             if dropout:

@@ -13,9 +13,7 @@ app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
 File = Annotated[Path | None, typer.Option(help="Expression of new samples, where --sample is one of them.")]
 Pathway = Annotated[str | None, typer.Option(help="A pathway, by id or name.")]
-Measure = Annotated[
-    Literal["attribution", "weight"], typer.Option(help="weight is the paper's, for its architecture.")
-]
+Measure = Annotated[Literal["attribution", "weight"], typer.Option(help="weight is the paper's, for its architecture.")]
 Metadata = Annotated[Path | None, typer.Option(help="A table of more columns about the lines.")]
 
 
@@ -50,9 +48,7 @@ def explain(
     explanation = explain_prediction(model, gene, profile)
     say(f"{profile.label}: log-odds {explanation.log_odds:.4f}.")
     chart = waterfall(explanation, gene, profile.name)
-    write_chart(
-        model, replace(chart, table=explanation.genes() if genes else explanation.table()), out, figure
-    )
+    write_chart(model, replace(chart, table=explanation.genes() if genes else explanation.table()), out, figure)
 
 
 @app.command()
@@ -63,12 +59,8 @@ def states(
     line: Annotated[
         list[str] | None, typer.Option(help="Show these lines' states on the hierarchy; repeat it.")
     ] = None,
-    heat_map: Annotated[
-        bool, typer.Option("--heat-map", help="The gene's pathways by lines, clustered.")
-    ] = False,
-    within: Annotated[
-        str | None, typer.Option(help="The column to stratify by, in place of lineage.")
-    ] = None,
+    heat_map: Annotated[bool, typer.Option("--heat-map", help="The gene's pathways by lines, clustered.")] = False,
+    within: Annotated[str | None, typer.Option(help="The column to stratify by, in place of lineage.")] = None,
     metadata: Metadata = None,
     out: Out = None,
     figure: Figure = None,
@@ -84,9 +76,7 @@ def states(
 
     model = open_model(name)
     gene = model.find_target(gene)
-    groups = (
-        grouping(groupings(model, read_lines(metadata) if metadata else None), within) if within else None
-    )
+    groups = grouping(groupings(model, read_lines(metadata) if metadata else None), within) if within else None
     if line:
         shown = telling_pathways(rank_pathways(model, gene))
         chart = state_chart(model.hierarchy, shown, line_states(model, gene, *map(model.profile, line)), gene)
@@ -113,29 +103,19 @@ def reactions(
     figure: Figure = None,
 ) -> None:
     """Importance of a gene's reaction partners against a pathway's other genes."""
-    from biovnn_core.explain.reactions import (
-        candidate_partners,
-        partner_test,
-        partner_tests,
-        pathway_importance,
-    )
+    from biovnn_core.explain.reactions import candidate_partners, partner_test, partner_tests, pathway_importance
     from biovnn_core.figures.reactions import candidate_chart, partner_chart
 
     model = open_model(name)
     gene = model.find_target(gene)
     if candidates:
         write_chart(
-            model,
-            candidate_chart(candidate_partners(model, gene, measure=measure), gene, measure),
-            out,
-            figure,
+            model, candidate_chart(candidate_partners(model, gene, measure=measure), gene, measure), out, figure
         )
         return
     tests = partner_tests(model, gene, measure=measure)
     test = partner_test(tests, gene, model.find_pathway(pathway) if pathway else None)
-    chart = partner_chart(
-        pathway_importance(model, gene, test["pathway_id"], measure=measure), gene, test, measure
-    )
+    chart = partner_chart(pathway_importance(model, gene, test["pathway_id"], measure=measure), gene, test, measure)
     write_chart(model, chart if pathway else replace(chart, table=tests), out, figure)
 
 
@@ -143,9 +123,7 @@ def reactions(
 def biomarkers(
     name: Name,
     gene: Gene,
-    feature: Annotated[
-        str | None, typer.Option(help="This gene's expression against the dependency.")
-    ] = None,
+    feature: Annotated[str | None, typer.Option(help="This gene's expression against the dependency.")] = None,
     out: Out = None,
     figure: Figure = None,
 ) -> None:
@@ -179,9 +157,7 @@ def lines(
     model = open_model(name)
     gene = model.find_target(gene)
     if untested:
-        chart = lines_to_test_chart(
-            lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"]
-        )
+        chart = lines_to_test_chart(lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"])
     else:
         table = line_predictions(model, gene)
         chart = replace(predictions_by_group(table, gene, table["lineage"]), table=table)
@@ -210,9 +186,7 @@ def rank(
 def group(
     name: Name,
     where: Annotated[str | None, typer.Option(help="COLUMN=VALUE, such as lineage=Skin.")] = None,
-    listed: Annotated[
-        Path | None, typer.Option("--lines", help="A file that lists the group's lines.")
-    ] = None,
+    listed: Annotated[Path | None, typer.Option("--lines", help="A file that lists the group's lines.")] = None,
     metadata: Metadata = None,
     out: Out = None,
     figure: Figure = None,

@@ -9,17 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biovnn_core.cli.shared import (
-    Figure,
-    Name,
-    Out,
-    open_model,
-    print_table,
-    say,
-    write,
-    write_chart,
-    write_table,
-)
+from biovnn_core.cli.shared import Figure, Name, Out, open_model, print_table, say, write, write_chart, write_table
 from biovnn_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,9 +17,7 @@ if TYPE_CHECKING:
     from biovnn_core.model import Model
 
 app = typer.Typer()
-LaterExpression = Annotated[
-    Path | None, typer.Option(help="A later release's expression: score on its new lines.")
-]
+LaterExpression = Annotated[Path | None, typer.Option(help="A later release's expression: score on its new lines.")]
 LaterDependency = Annotated[Path | None, typer.Option(help="That release's dependency.")]
 NAMED_SAMPLES = 3
 
@@ -78,9 +66,7 @@ def predict(
 def evaluate(
     name: Name,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    genes: Annotated[
-        Path | None, typer.Option(help="Write each gene's accuracy and verdict to this CSV.")
-    ] = None,
+    genes: Annotated[Path | None, typer.Option(help="Write each gene's accuracy and verdict to this CSV.")] = None,
     forest: Annotated[
         bool, typer.Option("--forest", help="Add DepMap's forest recipe to the stored evaluation (slow).")
     ] = False,
@@ -93,9 +79,7 @@ def evaluate(
         from biovnn_core import store
         from biovnn_core.training.pipeline import score
 
-        evaluation = score(
-            model.predictions, model.expression, model.measured, model.lines, model.folds, forest=True
-        )
+        evaluation = score(model.predictions, model.expression, model.measured, model.lines, model.folds, forest=True)
         if store.read_manifest(name).id != model.manifest.id:
             raise InputError(f"{name} was replaced in the meantime. Run the command again.")
         model = store.save(replace(model, evaluation=evaluation), name, replace=True)
@@ -109,8 +93,7 @@ def evaluate(
     if as_json:
         print(
             json.dumps(
-                _summary(model, evaluation)
-                | {"methods": json.loads(evaluation.methods.to_json(orient="index"))},
+                _summary(model, evaluation) | {"methods": json.loads(evaluation.methods.to_json(orient="index"))},
                 indent=2,
             )
         )
@@ -155,9 +138,7 @@ def models() -> None:
     for message in damaged.values():
         say(message)
     for run in runs():
-        say(
-            f"Run {run.name} is {'training' if run.running else 'stopped'}: {run.status.error or run.status.step}"
-        )
+        say(f"Run {run.name} is {'training' if run.running else 'stopped'}: {run.status.error or run.status.step}")
 
 
 @app.command()

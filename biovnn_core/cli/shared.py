@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 Name = Annotated[str, typer.Argument(help="The model's name in the store.")]
 Gene = Annotated[str, typer.Option(help="A target, by any of its names.")]
-Out = Annotated[
-    Path | None, typer.Option(help="The CSV to write. By default, standard output.", dir_okay=False)
-]
+Out = Annotated[Path | None, typer.Option(help="The CSV to write. By default, standard output.", dir_okay=False)]
 Figure = Annotated[Path | None, typer.Option(help="Also write the figure, as offline HTML.", dir_okay=False)]
 
 

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Rule = Literal["code", "text"]
-Replace = Annotated[
-    bool, typer.Option("--replace", help="Replace a model of this name, once the new one is whole.")
-]
+Replace = Annotated[bool, typer.Option("--replace", help="Replace a model of this name, once the new one is whole.")]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 
 
@@ -30,24 +28,18 @@ def train(
     reference: Annotated[Path | None, typer.Option(help="A folder of Reactome and DGIdb files.")] = None,
     gene_sets: Annotated[Path | None, typer.Option(help="Any GMT, in place of Reactome.")] = None,
     relations: Annotated[Path | None, typer.Option(help="Parent and child pairs for --gene-sets.")] = None,
-    lines: Annotated[
-        Path | None, typer.Option(help="A list of the only lines whose labels may be used.")
-    ] = None,
+    lines: Annotated[Path | None, typer.Option(help="A list of the only lines whose labels may be used.")] = None,
     architecture: Annotated[
         Literal["additive", "paper", "dense"], typer.Option(help="Ours, the paper's, or its dense control.")
     ] = "additive",
-    targets: Annotated[
-        str, typer.Option(help="default, druggable, selective, all, or a file of genes.")
-    ] = "default",
+    targets: Annotated[str, typer.Option(help="default, druggable, selective, all, or a file of genes.")] = "default",
     folds: Annotated[int, typer.Option(help="1 trains a single split.")] = 5,
     seed: int = 0,
     shuffle: Annotated[float, typer.Option(help="The share of the wiring to randomise, as a control.")] = 0.0,
     max_epochs: Annotated[int, typer.Option(help="For the paper and dense architectures.")] = 200,
     width_rule: Annotated[Rule, typer.Option(help="Follow the authors' code or their text.")] = "code",
     mask_rule: Annotated[Rule, typer.Option(help="Follow the authors' code or their text.")] = "code",
-    forest: Annotated[
-        bool, typer.Option("--forest", help="Also score DepMap's forest recipe (slow).")
-    ] = False,
+    forest: Annotated[bool, typer.Option("--forest", help="Also score DepMap's forest recipe (slow).")] = False,
     device: Device = "auto",
     replace: Replace = False,
 ) -> None:
@@ -91,9 +83,7 @@ def train(
 def download(
     release: Annotated[str, typer.Argument(help="24Q4, 24Q2, 20Q2 or 19Q3.")] = "24Q4",
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
-    then_train: Annotated[
-        bool, typer.Option("--train/--no-train", help="Train depmap-RELEASE afterwards.")
-    ] = True,
+    then_train: Annotated[bool, typer.Option("--train/--no-train", help="Train depmap-RELEASE afterwards.")] = True,
     device: Device = "auto",
     replace: Replace = False,
 ) -> None:
@@ -110,8 +100,7 @@ def download(
     with _progress_bar() as bar:
         task = bar.add_task("")
         files, reference = downloads.download(
-            release,
-            progress=lambda file, done, size: bar.update(task, description=file, completed=done, total=size),
+            release, progress=lambda file, done, size: bar.update(task, description=file, completed=done, total=size)
         )
     print(f"{files.expression.parent}\n{reference}")
 
@@ -125,9 +114,7 @@ def demo(replace: Replace = False) -> None:
 
 
 @app.command()
-def resume(
-    name: Name, background: Annotated[bool, typer.Option("--background", hidden=True)] = False
-) -> None:
+def resume(name: Name, background: Annotated[bool, typer.Option("--background", hidden=True)] = False) -> None:
     """Go on with a run that was stopped."""
     from biovnn_core.training.jobs import read_job
 
@@ -173,10 +160,7 @@ def _run(job: "Job") -> None:
         def show(update: Progress) -> None:
             loss = f", validation loss {update.epoch.validation_loss:.4f}" if update.epoch else ""
             # A log file gets a line for each step in place of the bar.
-            if (
-                not bar.console.is_terminal
-                and update.step.split(":")[0] != bar.tasks[task].description.split(":")[0]
-            ):
+            if not bar.console.is_terminal and update.step.split(":")[0] != bar.tasks[task].description.split(":")[0]:
                 say(update.step + loss)
             bar.update(task, description=update.step + loss, completed=update.done)
             for note in update.notes:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from biovnn_core.data.lines import find_lines, read_lines
 from biovnn_core.data.reference import Reference, read_reference
 from biovnn_core.errors import InputError
 
-Table = str | Path | pd.DataFrame
+Table: TypeAlias = str | Path | pd.DataFrame
 FEWEST_LINES = 20
 
 
@@ -69,9 +70,7 @@ def read_cohort(
         reference = read_reference(reference)
     read = read_expression(expression, keep=True)
     values = read.values.sort_index().sort_index(axis="columns")
-    metadata = read_lines(
-        pd.DataFrame({"name": values.index}, index=values.index) if samples is None else samples
-    )
+    metadata = read_lines(pd.DataFrame({"name": values.index}, index=values.index) if samples is None else samples)
     if metadata.index.intersection(values.index).empty:
         raise InputError(
             f"The metadata names none of the lines: it has {metadata.index[0]!r}, "

@@ -28,12 +28,7 @@ class Simulation:
 
 
 def simulate(
-    *,
-    lines: int = 360,
-    genes: int = 2500,
-    targets: int = 60,
-    seed: int = 0,
-    reference: Reference | None = None,
+    *, lines: int = 360, genes: int = 2500, targets: int = 60, seed: int = 0, reference: Reference | None = None
 ) -> Simulation:
     """Simulate log2(TPM+1) and dependency probabilities. Gene names are real; nothing else is.
 
@@ -66,9 +61,7 @@ def simulate(
             members = sorted(reference.hierarchy.genes[planted[target]].intersection(column) - {target})
             drivers = random.choice(members, len(members) // 2, replace=False).tolist()
             signal = scores[:, [column[gene] for gene in drivers]] @ random.choice([-1, 1], len(drivers))
-            reactions += [
-                (gene, f"SIM-{target}", f"Simulated reaction of {target}") for gene in [target, *drivers]
-            ]
+            reactions += [(gene, f"SIM-{target}", f"Simulated reaction of {target}") for gene in [target, *drivers]]
         elif kind == "lineage":
             signal = np.isin(lineage, random.choice(len(LINEAGES), 2, replace=False)).astype(float)
         elif kind == "own expression":
@@ -101,14 +94,10 @@ def _choose_genes(
 ) -> tuple[dict[str, str], list[str]]:
     """Targets with the leaf that drives each, and all genes: those leaves whole, then others at random."""
     leaves = [
-        key
-        for key, members in hierarchy.genes.items()
-        if not hierarchy.children[key] and 12 <= len(members) <= 40
+        key for key, members in hierarchy.genes.items() if not hierarchy.children[key] and 12 <= len(members) <= 40
     ]
     eligible, shuffled = set(leaves), random.permutation(leaves).tolist()
-    candidates = [
-        (gene, key) for gene in FAMILIAR_TARGETS for key in hierarchy.pathways_of(gene) if key in eligible
-    ]
+    candidates = [(gene, key) for gene in FAMILIAR_TARGETS for key in hierarchy.pathways_of(gene) if key in eligible]
     candidates += [(random.choice(sorted(hierarchy.genes[key])).item(), key) for key in shuffled]
     planted: dict[str, str] = {}
     for gene, leaf in candidates:

@@ -13,15 +13,11 @@ _APPROVAL = {"true": True, "t": True, "1": True, "false": False, "f": False, "0"
 def read_interactions(source: Source) -> tuple[pd.DataFrame, frozenset[str]]:
     """The table of ``gene``, ``drug`` and ``approved``, and the genes with any interaction, named or not."""
     table = _read(
-        source,
-        {"gene": ["gene_name"], "drug": ["drug_name"]},
-        optional={"approved": ["drug_is_approved", "approved"]},
+        source, {"gene": ["gene_name"], "drug": ["drug_name"]}, optional={"approved": ["drug_is_approved", "approved"]}
     )
     table["approved"] = table["approved"].str.lower().map(_APPROVAL).astype("boolean")
     # Sources may disagree about a drug; one that reports approval settles it.
-    drugs = table.dropna(subset="drug").sort_values(
-        ["gene", "drug", "approved"], ascending=[True, True, False]
-    )
+    drugs = table.dropna(subset="drug").sort_values(["gene", "drug", "approved"], ascending=[True, True, False])
     return drugs.drop_duplicates(["gene", "drug"], ignore_index=True), frozenset(table["gene"])
 
 
@@ -49,10 +45,7 @@ def _read(source: Source, required: dict[str, list[str]], *, optional: dict[str,
                 "It should be DGIdb's tab-separated file of that name: download it again."
             )
     cells = [
-        [
-            row[place].strip().strip('"') if place is not None and place < len(row) else ""
-            for place in places.values()
-        ]
+        [row[place].strip().strip('"') if place is not None and place < len(row) else "" for place in places.values()]
         for row in rows
     ]
     table = pd.DataFrame(cells, columns=list(places), dtype="str")

@@ -150,9 +150,7 @@ def _verify(remote: Remote, path: Path) -> None:
         tabs = [line.count("\t") for line in read_text(path) if not line.startswith("#")]
         if remote.name == "categories.tsv":
             dgidb.read_categories(path)
-        is_foreign = remote.publisher == "Reactome" and not any(
-            reactome.HUMAN in line for line in read_text(path)
-        )
+        is_foreign = remote.publisher == "Reactome" and not any(reactome.HUMAN in line for line in read_text(path))
     except InputError:
         is_foreign = True
     if is_foreign or not any(tabs):

@@ -50,9 +50,7 @@ def read_expression(*sources: Source | pd.DataFrame, keep: bool = False) -> Expr
         reports.append(report)
         check_shape("This set of files", sum(map(len, tables)), 0)
     if twice := repeated([sample for table in tables for sample in table.index]):
-        files = [
-            report.file for table, report in zip(tables, reports, strict=True) if twice[0] in table.index
-        ]
+        files = [report.file for table, report in zip(tables, reports, strict=True) if twice[0] in table.index]
         raise InputError(
             f"Duplicate sample names across files: {some(twice)} ({some(files)}). "
             "Give each sample a name of its own; a file of one sample is named by its file name."

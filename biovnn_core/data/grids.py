@@ -86,16 +86,12 @@ def _text_columns(name: str, header: list[str], rows: list[list[str]]) -> list[i
         for index, (is_descriptive, *cells) in enumerate(zip(_descriptive(header), *rows, strict=True))
         if (index == 0 and not is_measured)
         or is_descriptive
-        or (
-            not words.isdisjoint(cells)
-            and 2 * sum(c in words for c in cells) > sum(c not in blank for c in cells)
-        )
+        or (not words.isdisjoint(cells) and 2 * sum(c in words for c in cells) > sum(c not in blank for c in cells))
     ]
     if not 0 < len(found) < min(MAX_TEXT_COLUMNS, len(header)):
         problem = "holds text where numbers should be" if found else "has no column of names"
         raise InputError(
-            f"{name} {problem}. It needs genes along one side, samples along the other "
-            "and a number in each cell."
+            f"{name} {problem}. It needs genes along one side, samples along the other and a number in each cell."
         )
     return found
 
@@ -113,17 +109,13 @@ def _from_table(table: Table) -> Grid:
     rows = islice(rows, extra_rows, None)
     first = list(islice(rows, max(5, 50_000 // width)))
     if not first:
-        raise InputError(
-            f"{table.name} is empty or cut off: it has no rows below its header. Export it again."
-        )
+        raise InputError(f"{table.name} is empty or cut off: it has no rows below its header. Export it again.")
     found = _text_columns(table.name, header, [row.split(CELL) for row in first])
     text = sorted({*found, *range(1, min(extra_columns + 1, MAX_TEXT_COLUMNS, width - 1))})
     labels, numbers = _read_rows(replace(table, header=header, rows=chain(first, rows)), text)
     notes = []
     if sizes and sizes[0] > len(numbers):
-        notes.append(
-            f"Its GCT header promises {sizes[0]:,} rows and it has {len(numbers):,}: it may be cut off."
-        )
+        notes.append(f"Its GCT header promises {sizes[0]:,} rows and it has {len(numbers):,}: it may be cut off.")
     return Grid(table.name, labels, np.delete(np.array(header, object), text).tolist(), numbers, notes)
 
 
@@ -181,9 +173,7 @@ def _as_text(cells: pd.Series | pd.Index) -> list[str]:
 
 def _is_data(header: list[str]) -> bool:
     """Whether the first row is a gene and its values, as htseq-count and STAR write them."""
-    is_gene = (
-        header[0] == "N_unmapped" or header[0].startswith("ENSG") or identify(header[0])[1] == Match.CURRENT
-    )
+    is_gene = header[0] == "N_unmapped" or header[0].startswith("ENSG") or identify(header[0])[1] == Match.CURRENT
     return is_gene and len(header) > 1 and not any(map(is_word, header[1:]))
 
 
@@ -197,9 +187,7 @@ def _cells(rows: list[str]) -> pa.Array:
     """All the rows' cells in one array. This is faster than Arrow's own split."""
     data = CELL.join(["", *rows, ""]).encode()
     starts = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(CELL)).astype(np.int32)
-    cells = pa.Array.from_buffers(
-        pa.binary(), len(starts) - 1, [None, pa.py_buffer(starts), pa.py_buffer(data)]
-    )
+    cells = pa.Array.from_buffers(pa.binary(), len(starts) - 1, [None, pa.py_buffer(starts), pa.py_buffer(data)])
     return pc.binary_slice(cells, 1, len(data)).view(pa.string())
 
 

@@ -47,9 +47,7 @@ class Hierarchy:
             raise InputError(f"The hierarchy has a cycle: {cycle}. Remove one of these relations.") from None
         whole: dict[str, frozenset[str]] = {}
         for pathway in order:
-            whole[pathway] = frozenset(genes.get(pathway, ())).union(
-                *map(whole.__getitem__, children[pathway])
-            )
+            whole[pathway] = frozenset(genes.get(pathway, ())).union(*map(whole.__getitem__, children[pathway]))
         names = {**(names or {}), ROOT: "All pathways"}
         return cls(
             {pathway: names.get(pathway, pathway) for pathway in order},
@@ -121,6 +119,4 @@ class Hierarchy:
 
     def keep(self, pathways: Iterable[str]) -> "Hierarchy":
         """The hierarchy of these pathways alone. A dropped child's genes stay in its parents."""
-        return Hierarchy.build(
-            {pathway: self.genes[pathway] for pathway in pathways}, self.relations, self.names
-        )
+        return Hierarchy.build({pathway: self.genes[pathway] for pathway in pathways}, self.relations, self.names)

@@ -106,9 +106,7 @@ def read_names(source: Source) -> list[str]:
         kept = [row.replace(CELL, " ") for row in kept]
     for place, row in enumerate(kept[:5]):
         cells = row.split(CELL, 20)
-        column = next(
-            (index for index, cell in enumerate(cells) if _LIST_HEADER.fullmatch(plain(cell))), None
-        )
+        column = next((index for index, cell in enumerate(cells) if _LIST_HEADER.fullmatch(plain(cell))), None)
         if column is not None:
             # Below a header, the other columns describe the names.
             below = [cell for row in kept[place + 1 :] for cell in row.split(CELL)[column : column + 1]]

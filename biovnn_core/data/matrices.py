@@ -16,17 +16,7 @@ from biovnn_core.errors import InputError
 # Whole GENCODE files have about 70% known genes.
 MIN_KNOWN_SHARE = 0.1
 # The columns of one sample's results, the most comparable first.
-MEASURES = [
-    "tpmunstranded",
-    "tpm",
-    "fpkmunstranded",
-    "fpkm",
-    "rpkm",
-    "unstranded",
-    "count",
-    "counts",
-    "value",
-]
+MEASURES = ["tpmunstranded", "tpm", "fpkmunstranded", "fpkm", "rpkm", "unstranded", "count", "counts", "value"]
 _MEASURE = re.compile(r"tpm|pkm|count|strand|value|coverage|reads|length")
 SAMPLE_HEADERS = ["modelid", "depmapid", "sampleid", "sample", "samplename", "cellline", "line", "id", "name"]
 _OTHER_SPECIES = re.compile(r"ENS[A-Z]{3}[GT]\d{6}|\w+\dRik$|Gm\d{3,}$")
@@ -137,12 +127,8 @@ def read_matrix(source: Source | pd.DataFrame) -> tuple[pd.DataFrame, ReadReport
     }
     orientation = "genes in rows" if in_rows else "genes in columns"
     blanks = int(np.count_nonzero(np.isnan(numbers)))
-    report = ReadReport(
-        grid.name, orientation, len(samples), len(genes), renamed, unknown, duplicated, blanks, notes
-    )
-    return pd.DataFrame(
-        numbers, pd.Index(samples, dtype="str"), pd.Index(genes, dtype="str"), copy=False
-    ), report
+    report = ReadReport(grid.name, orientation, len(samples), len(genes), renamed, unknown, duplicated, blanks, notes)
+    return pd.DataFrame(numbers, pd.Index(samples, dtype="str"), pd.Index(genes, dtype="str"), copy=False), report
 
 
 def _count(number: int, noun: str) -> str:
@@ -232,9 +218,7 @@ def _sample_rows(grid: Grid, notes: list[str]) -> tuple[list[str], np.ndarray]:
         return samples, grid.numbers
     kept = [cell.lower() in ("yes", "true") for cell in default]
     if not all(kept):
-        notes.append(
-            f"Left out {_count(kept.count(False), 'row')} that DepMap does not mark as a line's default."
-        )
+        notes.append(f"Left out {_count(kept.count(False), 'row')} that DepMap does not mark as a line's default.")
     return list(compress(samples, kept)), grid.numbers[kept]
 
 
@@ -280,7 +264,5 @@ def _check_samples(
     if "" in samples:
         raise InputError(f"{file}: sample number {samples.index('') + 1} has values and no name. Name it.")
     if twice := repeated(samples):
-        raise InputError(
-            f"{file} has duplicate sample names: {some(twice)}. Give each sample a name of its own."
-        )
+        raise InputError(f"{file} has duplicate sample names: {some(twice)}. Give each sample a name of its own.")
     return samples, numbers

@@ -52,9 +52,7 @@ def _load(kept: Path, stamp: list[int]) -> tuple[pd.DataFrame, ReadReport]:
         if about["stamp"] != stamp:
             raise ValueError("The file has changed.")
         numbers = file.read()["value"].to_numpy().reshape(len(about["samples"]), -1)
-    values = pd.DataFrame(
-        numbers, pd.Index(about["samples"], dtype="str"), pd.Index(about["genes"], dtype="str")
-    )
+    values = pd.DataFrame(numbers, pd.Index(about["samples"], dtype="str"), pd.Index(about["genes"], dtype="str"))
     return values, ReadReport(**about["report"])
 
 

@@ -21,11 +21,7 @@ _PATHOGENS = {"NP", "PA", "SSA1", "SSA2"}
 
 def is_reactome(gene_sets: Source) -> bool:
     """Whether a GMT's sets carry Reactome's ids."""
-    return any(
-        _key_and_title(*row[:2])[0].startswith(HUMAN)
-        for row in _rows(gene_sets, holding=HUMAN)
-        if len(row) > 1
-    )
+    return any(_key_and_title(*row[:2])[0].startswith(HUMAN) for row in _rows(gene_sets, holding=HUMAN) if len(row) > 1)
 
 
 def read_hierarchy(gene_sets: Source, *, relations: Source | None, names: Source | None) -> Hierarchy:

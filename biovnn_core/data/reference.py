@@ -87,9 +87,7 @@ def read_reference(
     read = [sets, relations, names, reactions, interactions, interactions and categories]
     return Reference(
         hierarchy,
-        reactome.read_reactions(reactions)
-        if reactions
-        else pd.DataFrame(columns=reactome.REACTION, dtype="str"),
+        reactome.read_reactions(reactions) if reactions else pd.DataFrame(columns=reactome.REACTION, dtype="str"),
         drugs,
         druggable,
         [Path(file).expanduser() for file in read if file and not isinstance(file, Upload)],

@@ -39,9 +39,7 @@ class Files:
     samples: Path | None
 
 
-def find_files(
-    folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None
-) -> Files:
+def find_files(folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None) -> Files:
     """Pick expression, dependency and metadata from a DepMap release, 19Q3 or later.
 
     Probabilities are preferred to gene effect. A file that is given is used, and not searched for.

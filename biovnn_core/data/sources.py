@@ -122,9 +122,7 @@ def open_source(source: Source) -> Iterator[Content]:
                 raise InputError(f"{name} is empty. Export or download it again.")
             yield content
         except _DAMAGE as error:
-            raise InputError(
-                f"{name} is damaged or cut off ({error}). Export or download it again."
-            ) from None
+            raise InputError(f"{name} is damaged or cut off ({error}). Export or download it again.") from None
 
 
 def read_text(source: Source) -> Iterator[str]:
@@ -155,9 +153,7 @@ def _unpack(name: str, stream: IO[bytes]) -> Any:
         if "[Content_Types].xml" in archive.namelist():
             return stream
         # macOS adds hidden files to every archive that it makes.
-        files = [
-            item for item in archive.infolist() if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", item.filename)
-        ]
+        files = [item for item in archive.infolist() if not re.search(r"/$|(^|/)(\.[^./]|__MACOSX)", item.filename)]
         if len(files) == 1:
             return archive.open(files[0])
     except (RuntimeError, ValueError) as error:

@@ -50,9 +50,7 @@ def read_table(source: Source) -> pd.DataFrame:
         most = MAX_CELLS // len(table.header)
         rows = list(islice(table.rows, most + 1))
         if len(rows) > most:
-            raise InputError(
-                f"{table.name} has over {MAX_CELLS:,} cells. Check that it is the file you meant."
-            )
+            raise InputError(f"{table.name} has over {MAX_CELLS:,} cells. Check that it is the file you meant.")
         cells = [[cell.strip() for cell in row.split(CELL)] for row in rows]
         return pd.DataFrame(cells, columns=table.header, dtype="str")
 
@@ -75,9 +73,7 @@ def parse_table(content: Content) -> Table:
     rows, delimiter = split_rows(content)
     first = list(islice(rows, LOOK_AHEAD))
     if len(first) < 2:
-        raise InputError(
-            f"{content.name} is empty or cut off: it has no rows below a header. Export it again."
-        )
+        raise InputError(f"{content.name} is empty or cut off: it has no rows below a header. Export it again.")
     start = _find_header(first)
     header = [cell.strip() for cell in first[start].split(CELL)]
     body = first[start + 1 :]
@@ -85,9 +81,7 @@ def parse_table(content: Content) -> Table:
     if body and all(_width(row) == len(header) + 1 for row in body) and any(row[-1] != CELL for row in body):
         header.insert(0, "")
     preamble = [row.split(CELL) for row in first[:start]]
-    return Table(
-        content.name, header, _even(content.name, chain(body, rows), len(header)), preamble, delimiter
-    )
+    return Table(content.name, header, _even(content.name, chain(body, rows), len(header)), preamble, delimiter)
 
 
 def _width(row: str) -> int:
@@ -134,9 +128,7 @@ def _find_header(rows: list[str]) -> int:
     """The first row that fills most of the table's width; titles and comments do not."""
     widths = sorted(_width(row) for row in rows if not row.startswith("#")) or [1]
     width = max(widths[::-1], key=widths.count)
-    filled = [
-        len(cells := [cell.strip() for cell in row.split(CELL, 500)[1:500]]) - cells.count("") for row in rows
-    ]
+    filled = [len(cells := [cell.strip() for cell in row.split(CELL, 500)[1:500]]) - cells.count("") for row in rows]
     is_gct = re.fullmatch(r"#1\.[23]\s*", rows[0]) is not None
     for index in range(2 * is_gct, len(rows) - 1):
         row = rows[index]

@@ -45,9 +45,7 @@ def read_sheet(content: Content) -> Iterator[list[str]]:
         raise InputError(f"{content.name} is damaged or no workbook ({error}). Save it as CSV.") from None
     if len(tables) > 1:
         names = ", ".join(repr(sheet.name) for sheet in tables)
-        raise InputError(
-            f"{content.name} has tables on several sheets: {names}. Save the one you need alone."
-        )
+        raise InputError(f"{content.name} has tables on several sheets: {names}. Save the one you need alone.")
     return ([_as_text(cell) for cell in row] for row in rows)
 
 
@@ -60,9 +58,7 @@ def read_parquet(content: Content) -> pd.DataFrame:
         file = pq.ParquetFile(packed)
         cells = file.metadata.num_rows * file.metadata.num_columns
         content.check_size(cells)
-        content.check_size(
-            sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
-        )
+        content.check_size(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
         table = file.read()
         table.validate(full=True)
         return table.to_pandas()
@@ -89,9 +85,7 @@ def _check_workbook(content: Content, archive: zipfile.ZipFile) -> None:
             text = part.read(item.file_size)
         columns = set(re.findall(rb"\sr=[\"']([A-Za-z]+)", text))
         rows = set(re.findall(rb"\sr=[\"'][A-Za-z]*(\d+)", text))
-        width = max(
-            (sum(26**i * (c - 64) for i, c in enumerate(name.upper()[::-1])) for name in columns), default=0
-        )
+        width = max((sum(26**i * (c - 64) for i, c in enumerate(name.upper()[::-1])) for name in columns), default=0)
         cells += width * max(map(int, rows), default=0)
     if cells > MAX_SHEET_CELLS:
         raise InputError(

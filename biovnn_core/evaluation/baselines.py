@@ -99,9 +99,7 @@ def tuned_ridge(split: Split) -> Tensor:
         inverse = ridge.precision(kernel, penalty)
         return float((inverse @ split.centred / inverse.diagonal()[:, None] * split.known).square().mean())
 
-    weights = ridge.solve(
-        ridge.precision(kernel, min(RIDGE_PENALTIES, key=error)), split.centred, ~split.known
-    )
+    weights = ridge.solve(ridge.precision(kernel, min(RIDGE_PENALTIES, key=error)), split.centred, ~split.known)
     return split.rate + (held_out @ training.T / training.shape[1] + 1) @ weights
 
 
@@ -116,9 +114,7 @@ def forest(split: Split) -> Tensor:
     def grow(features: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:
         if not len(labels):
             return np.zeros(len(new))
-        trees = RandomForestRegressor(
-            100, max_depth=8, min_samples_leaf=5, max_features="sqrt", random_state=0
-        )
+        trees = RandomForestRegressor(100, max_depth=8, min_samples_leaf=5, max_features="sqrt", random_state=0)
         return trees.fit(features, labels).predict(new)
 
     columns = Parallel(n_jobs=torch.get_num_threads())(
@@ -138,11 +134,7 @@ ALWAYS: dict[str, Baseline] = {
 
 
 def cross_validate(
-    methods: dict[str, Baseline],
-    expression: pd.DataFrame,
-    labels: pd.DataFrame,
-    lineages: pd.Series,
-    folds: np.ndarray,
+    methods: dict[str, Baseline], expression: pd.DataFrame, labels: pd.DataFrame, lineages: pd.Series, folds: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Each method's probabilities for the lines that a fold holds out, which are those with a fold from 0 up."""
     data = (
@@ -153,9 +145,7 @@ def cross_validate(
     )
     predicted = {name: np.zeros(labels.shape, np.float32) for name in methods}
     for fold in range(folds.max() + 1):
-        split = Split(
-            *data, *(torch.from_numpy(np.flatnonzero(rows)) for rows in (folds != fold, folds == fold))
-        )
+        split = Split(*data, *(torch.from_numpy(np.flatnonzero(rows)) for rows in (folds != fold, folds == fold)))
         for name, method in methods.items():
             predicted[name][folds == fold] = method(split).clamp(0, 1).numpy()
     return {name: values[folds >= 0] for name, values in predicted.items()}

@@ -58,11 +58,14 @@ def gene_auroc(predicted: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> 
 
 def gene_auprc(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each target's average precision over all held-out lines."""
-    order = np.argsort(np.where(np.isnan(labels), np.inf, -predicted), axis=0, kind="stable")
-    positive = np.take_along_axis(labels == 1, order, axis=0)
-    found = positive.cumsum(axis=0)
-    precision = found / np.arange(1, len(labels) + 1)[:, None]
-    return (precision * positive).sum(axis=0) / np.where(found[-1] > 0, found[-1], np.nan)
+    from scipy.stats import rankdata
+
+    positive = labels == 1
+    # How many lines, and how many dependent ones, score at least as high as each line.
+    above, found = (
+        rankdata(np.where(kept, -predicted, np.inf), "max", axis=0) for kept in (~np.isnan(labels), positive)
+    )
+    return (positive * found / above).sum(axis=0) / np.where(positive.any(axis=0), positive.sum(axis=0), np.nan)
 
 
 def interval(value: np.ndarray, variance: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,11 +86,7 @@ def pooled(predicted: np.ndarray, labels: np.ndarray) -> tuple[dict[str, float],
     predicted, labels = predicted[known], labels[known]
     _, false, _, true, _ = confusion_matrix_at_thresholds(labels, predicted)
     with np.errstate(invalid="ignore"):
-        recall, fallout, precision = (
-            np.r_[0, true / true[-1]],
-            np.r_[0, false / false[-1]],
-            true / (true + false),
-        )
+        recall, fallout, precision = (np.r_[0, true / true[-1]], np.r_[0, false / false[-1]], true / (true + false))
     scores = {
         "pooled_auroc": float(np.trapezoid(recall, fallout)),
         "pooled_auprc": float(np.diff(recall) @ precision),
@@ -101,6 +100,4 @@ def pooled(predicted: np.ndarray, labels: np.ndarray) -> tuple[dict[str, float],
         "precision_recall": pd.DataFrame({"x": recall[shown[1:]], "y": precision[shown[1:] - 1]}),
         "calibration": calibration,
     }
-    return scores, pd.concat(
-        [points.assign(curve=name) for name, points in curves.items()], ignore_index=True
-    )
+    return scores, pd.concat([points.assign(curve=name) for name, points in curves.items()], ignore_index=True)

@@ -51,9 +51,7 @@ class Evaluation:
     @property
     def scope(self) -> str:
         """Which targets the per-gene AUROC is a mean over."""
-        lowered = f" (the cohort is too small for the usual {CLASS_CUTS[0]})" * (
-            self.class_cut < CLASS_CUTS[0]
-        )
+        lowered = f" (the cohort is too small for the usual {CLASS_CUTS[0]})" * (self.class_cut < CLASS_CUTS[0])
         return (
             f"Per-gene AUROC is the mean over the {self.genes['scored'].sum():,} targets with at least "
             f"{self.class_cut} held-out lines in each class{lowered}."
@@ -82,17 +80,13 @@ def evaluate(predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, fold
     genes["auroc"] = model.value
     genes["auroc_low"], genes["auroc_high"] = interval(model.value, model.variance, rarer)
     genes["auprc"] = auprc
-    genes["auprc_low"], genes["auprc_high"] = interval(
-        auprc, auprc * (1 - auprc) / dependent.clip(min=1), dependent
-    )
+    genes["auprc_low"], genes["auprc_high"] = interval(auprc, auprc * (1 - auprc) / dependent.clip(min=1), dependent)
     p = held_out_p(model.value - 0.5, model.null_variance, folds=len(set(folds)))
     genes["p"] = np.where((rarer >= FEWEST_TO_TEST) & ~np.isnan(model.value), p, np.nan)
     genes["q"] = q_values(genes["p"])
     genes["predictable"] = genes["q"] < VERDICT_FDR
     # The two predictors are compared as fitted, so this paired test has the plain variance.
-    p = held_out_p(
-        model.value - lineage.value, np.square(model.influence - lineage.influence).sum(axis=0), folds=1
-    )
+    p = held_out_p(model.value - lineage.value, np.square(model.influence - lineage.influence).sum(axis=0), folds=1)
     genes["lineage_q"] = q_values(np.where(genes["q"].notna(), p, np.nan))
     genes["beats_lineage"] = genes["predictable"] & (genes["lineage_q"] < VERDICT_FDR)
     genes["verdict"] = np.select(
@@ -110,9 +104,7 @@ def evaluate(predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, fold
         if method != "model":
             genes[f"{method}_auroc"] = by_gene
     table = pd.DataFrame(methods).T[["pooled_auroc", "pooled_auprc", "per_gene_auroc", "brier"]]
-    return Evaluation(
-        table.rename_axis("method"), genes.rename_axis("gene"), pd.concat(curves, ignore_index=True)
-    )
+    return Evaluation(table.rename_axis("method"), genes.rename_axis("gene"), pd.concat(curves, ignore_index=True))
 
 
 def _class_cut(rarer: np.ndarray) -> int:

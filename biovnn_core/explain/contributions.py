@@ -48,28 +48,17 @@ class Explanation:
     def genes(self) -> pd.DataFrame:
         """The baseline, then every gene by the size of its contribution over all its pathways."""
         genes = self.links.groupby("gene")["contribution"].sum().sort_values(key=abs, ascending=False)
-        return (
-            pd.concat([pd.Series({BASELINE: self.baseline}), genes])
-            .rename_axis("gene")
-            .to_frame("contribution")
-        )
+        return pd.concat([pd.Series({BASELINE: self.baseline}), genes]).rename_axis("gene").to_frame("contribution")
 
     def parts(self, pathway: str) -> pd.DataFrame:
         """What makes up a pathway's total, largest first: its children and its own genes, told apart by ``kind``."""
         hierarchy = self.hierarchy
         rows = [
-            (
-                child,
-                hierarchy.names[child],
-                "pathway",
-                self.pathways.at[child, "total"] / len(hierarchy.parents[child]),
-            )
+            (child, hierarchy.names[child], "pathway", self.pathways.at[child, "total"] / len(hierarchy.parents[child]))
             for child in hierarchy.children[pathway]
         ]
         own = self.links[self.links["pathway_id"] == pathway]
-        rows += [
-            (gene, gene, "gene", value) for gene, value in zip(own["gene"], own["contribution"], strict=True)
-        ]
+        rows += [(gene, gene, "gene", value) for gene, value in zip(own["gene"], own["contribution"], strict=True)]
         parts = pd.DataFrame(rows, columns=["id", "name", "kind", "contribution"]).set_index("id")
         return parts.sort_values("contribution", key=abs, ascending=False)
 
@@ -79,10 +68,7 @@ def explain_prediction(model: Model, gene: str, profile: Profile) -> Explanation
     model.require_pathways()
     target, hierarchy, networks = model.target_position(gene), model.hierarchy, profile.networks
     shares = (
-        torch.cat([network.link_contributions(profile.inputs, target) for network in networks])
-        .double()
-        .mean(0)
-        .numpy()
+        torch.cat([network.link_contributions(profile.inputs, target) for network in networks]).double().mean(0).numpy()
     )
     link_pathway, link_feature = networks[0].link_pathway.numpy(), networks[0].link_feature.numpy()
     own = np.bincount(link_pathway, shares, len(hierarchy))

@@ -6,11 +6,11 @@ import pandas as pd
 from biovnn_core.data.cohort import Table
 from biovnn_core.data.dependency import read_dependency
 from biovnn_core.data.expression import read_expression
+from biovnn_core.data.ranks import match_distribution
 from biovnn_core.errors import InputError
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import as_labels, gene_auroc, pooled
 from biovnn_core.evaluation.report import Evaluation, evaluate
-from biovnn_core.data.ranks import match_distribution
 from biovnn_core.model import Model, mean_probability
 
 FEWEST_NEW_LINES = 10
@@ -19,10 +19,7 @@ SCORES = ["pooled_auroc", "pooled_auprc", "per_gene_auroc", "epochs"]
 
 def fold_scores(model: Model) -> pd.DataFrame:
     """By fold: its network's accuracy on its held-out lines, and the epochs that it took."""
-    labels, predicted = (
-        as_labels(model.measured.probabilities),
-        model.predictions.to_numpy()[: len(model.folds)],
-    )
+    labels, predicted = (as_labels(model.measured.probabilities), model.predictions.to_numpy()[: len(model.folds)])
     scored = model.targets["scored"].to_numpy()
     rows = [
         _scores(predicted[model.folds == fold], labels[model.folds == fold], scored)
@@ -64,13 +61,9 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
         model.lines["lineage"].reindex(trained.append(new)),
         np.repeat([-1, 0], [len(trained), len(new)]),
     )
-    evaluation = evaluate(
-        {"model": mean_probability(model.final, inputs), **others}, labels, np.zeros(len(new), int)
-    )
+    evaluation = evaluate({"model": mean_probability(model.final, inputs), **others}, labels, np.zeros(len(new), int))
     scored = evaluation.genes["scored"].to_numpy()
-    rows = [
-        _scores(mean_probability([network], inputs), as_labels(labels), scored) for network in model.networks
-    ]
+    rows = [_scores(mean_probability([network], inputs), as_labels(labels), scored) for network in model.networks]
     return evaluation, _by_fold(model, rows)
 
 

@@ -62,20 +62,13 @@ def gene_clusters(model: Model) -> pd.DataFrame:
         rows, best = np.arange(count), p.argmin(axis=1)
         q = q_values(p.ravel()).reshape(p.shape)[rows, best]
         return pd.DataFrame(
-            {
-                "size": sizes,
-                "pathway_id": np.array(hierarchy.ids)[best],
-                "overlap": overlap[rows, best],
-                "q": q,
-            }
+            {"size": sizes, "pathway_id": np.array(hierarchy.ids)[best], "overlap": overlap[rows, best], "q": q}
         )
 
     table, chance = match(clusters), match(np.random.default_rng(0).permutation(clusters))
     table.insert(2, "name", table["pathway_id"].map(hierarchy.names))
     return (
-        table.assign(significant=table["q"] < FDR, by_chance=chance["q"] < FDR)
-        .rename_axis("cluster")
-        .sort_values("q")
+        table.assign(significant=table["q"] < FDR, by_chance=chance["q"] < FDR).rename_axis("cluster").sort_values("q")
     )
 
 

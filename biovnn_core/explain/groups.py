@@ -29,19 +29,12 @@ def groupings(model: Model, added: pd.DataFrame | None = None) -> pd.DataFrame:
         if ids.isna().all():
             raise unknown("line", str(added.index[0]), model.lines["name"])
         if (twice := ids.notna() & ids.duplicated()).any():
-            raise InputError(
-                f"The table names the line {added.index[twice][0]!r} twice. Keep one row for it."
-            )
-        added = (
-            added.set_axis(ids)[ids.notna()]
-            .drop(columns="name", errors="ignore")
-            .dropna(axis="columns", how="all")
-        )
+            raise InputError(f"The table names the line {added.index[twice][0]!r} twice. Keep one row for it.")
+        added = added.set_axis(ids)[ids.notna()].drop(columns="name", errors="ignore").dropna(axis="columns", how="all")
         table = added.reindex(table.index).join(table.drop(columns=added.columns, errors="ignore"))
     columns = {title: _groups(values) for title, values in table.items()}
     return pd.DataFrame(
-        {title: groups for title, groups in columns.items() if 1 < groups.nunique() <= MOST_VALUES},
-        table.index,
+        {title: groups for title, groups in columns.items() if 1 < groups.nunique() <= MOST_VALUES}, table.index
     )
 
 
@@ -77,10 +70,7 @@ def compare_group(model: Model, lines: Iterable[str]) -> pd.DataFrame:
     from scipy.stats import hypergeom
 
     names = list(lines)
-    ids = [
-        found or model.find_line(name)
-        for name, found in zip(names, find_lines(names, model.lines), strict=True)
-    ]
+    ids = [found or model.find_line(name) for name, found in zip(names, find_lines(names, model.lines), strict=True)]
     probabilities = model.measured.probabilities
     inside = probabilities.index.isin(ids)
     if min(inside.sum(), (~inside).sum()) < FEWEST_LINES:
@@ -92,12 +82,8 @@ def compare_group(model: Model, lines: Iterable[str]) -> pd.DataFrame:
     distinct, place = np.unique(counts, axis=1, return_inverse=True)
     tails = np.minimum(hypergeom.cdf(*distinct), hypergeom.sf(distinct[0] - 1, *distinct[1:]))
     hits, total, positives, size = (pd.Series(row, model.targets.index) for row in counts)
-    table = pd.DataFrame(
-        {"group_lines": size, "in_group": hits / size, "in_rest": (positives - hits) / (total - size)}
-    )
+    table = pd.DataFrame({"group_lines": size, "in_group": hits / size, "in_rest": (positives - hits) / (total - size)})
     table["difference"] = table["in_group"] - table["in_rest"]
     table["p"] = np.where(table["difference"].notna(), (2 * tails[place]).clip(max=1), np.nan)
     table["q"] = q_values(table["p"])
-    return table.join(model.targets[["druggable", "drugs"]]).sort_values(
-        ["p", "difference"], ascending=[True, False]
-    )
+    return table.join(model.targets[["druggable", "drugs"]]).sort_values(["p", "difference"], ascending=[True, False])

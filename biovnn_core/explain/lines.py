@@ -35,9 +35,7 @@ def lines_to_test(model: Model, gene: str) -> pd.DataFrame:
     inputs = model.inputs[np.flatnonzero(untested)]
     votes = torch.stack([network(inputs, target).sigmoid() for network in model.all_networks])
     table = table.loc[untested, ["name", "lineage", "predicted"]]
-    return table.assign(spread=pd.DataFrame(votes.numpy()).std().to_numpy()).sort_values(
-        "predicted", ascending=False
-    )
+    return table.assign(spread=pd.DataFrame(votes.numpy()).std().to_numpy()).sort_values("predicted", ascending=False)
 
 
 def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:

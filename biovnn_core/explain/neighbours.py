@@ -53,9 +53,7 @@ def resemblance(model: Model, samples: Samples) -> pd.DataFrame:
         samples.coverage.rename_axis("sample")
         .to_frame("coverage")
         .assign(
-            nearest=model.lines["name"].to_numpy()[nearest],
-            similarity=similarity,
-            unlike=similarity < _space(model)[2],
+            nearest=model.lines["name"].to_numpy()[nearest], similarity=similarity, unlike=similarity < _space(model)[2]
         )
     )
 

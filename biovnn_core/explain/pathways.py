@@ -65,17 +65,13 @@ def rank_pathways(model: Model, gene: str, *, seeds: list[Model] | None = None) 
     chance = gain.std(axis=0) * np.sqrt(size.clip(min=1))
     scores = pd.DataFrame(members @ (gain - gain.mean(axis=0)) / chance.clip(min=1e-30), table.index)
     scores -= scores.groupby(table["depth"]).transform("median")
+    scores.loc[ROOT] = np.nan  # It is everything, so it can be no answer.
     p = held_out_p(statistic, variance, folds=len(model.networks))
-    table = table.assign(
-        evidence=scores[0], p=p, q=q_values(p), fold_agreement=_agreement(scores.drop(columns=0))
-    )
+    table = table.assign(evidence=scores[0], p=p, q=q_values(p), fold_agreement=_agreement(scores.drop(columns=0)))
     if seeds:
         others = [rank_pathways(other, gene)["evidence"] for other in seeds]
         table["seed_agreement"] = _agreement(pd.concat([table["evidence"], *others], axis=1))
-    # The root is everything, so it can be no answer.
-    return table.sort_values(
-        "evidence", ascending=False, kind="stable", key=lambda column: column.mask(column.index == ROOT)
-    )
+    return table.sort_values("evidence", ascending=False, kind="stable")
 
 
 def _agreement(scores: pd.DataFrame) -> pd.Series:

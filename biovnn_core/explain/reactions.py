@@ -36,9 +36,7 @@ def partners(model: Model, gene: str) -> pd.DataFrame:
     return reactions[reactions["reaction_id"].isin(reactions.loc[own, "reaction_id"]) & ~own]
 
 
-def pathway_importance(
-    model: Model, gene: str, pathway: str, *, measure: Measure = "attribution"
-) -> pd.DataFrame:
+def pathway_importance(model: Model, gene: str, pathway: str, *, measure: Measure = "attribution") -> pd.DataFrame:
     """By gene of a pathway: its ``importance`` for the target, its ``role``, and the ``reactions`` they share."""
     gene, pathway = model.find_target(gene), model.find_pathway(pathway)
     table = _importance(model, gene, pathway, measure).to_frame("importance")
@@ -86,9 +84,7 @@ def partner_test(tests: pd.DataFrame, gene: str, pathway: str | None = None) -> 
 def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataFrame:
     """:func:`partner_tests` for all targets, with q-values over all gene-pathway pairs."""
     genes = [gene for gene in model.blueprint.targets if model.hierarchy.pathways_of(gene)]
-    nothing = (
-        f"No target has a leaf pathway with {FEWEST_EACH} reaction partners and {FEWEST_EACH} other genes."
-    )
+    nothing = f"No target has a leaf pathway with {FEWEST_EACH} reaction partners and {FEWEST_EACH} other genes."
     return scan(model, lambda gene: partner_tests(model, gene, measure=measure), genes, nothing=nothing)
 
 
@@ -104,20 +100,18 @@ def candidate_partners(model: Model, gene: str, *, measure: Measure = "attributi
         if other not in known and importance > 0
     ]
     table = pd.DataFrame(rows, columns=["gene", "importance", "pathway_id", "name"])
-    return (
-        table.sort_values("importance", ascending=False, kind="stable")
-        .drop_duplicates("gene")
-        .set_index("gene")
-    )
+    return table.sort_values("importance", ascending=False, kind="stable").drop_duplicates("gene").set_index("gene")
 
 
 def telling_target(model: Model) -> str | None:
-    """A target to open on: the paper's examples, then the best predicted, until one has something to test."""
-    best = model.targets.sort_values("auroc_low", ascending=False)
-    examples = [gene for gene in ("NFKB1", "EP300", "ITGAV") if best["predictable"].get(gene, False)]
+    """A target to open on: of the paper's examples and the best predicted, the one whose partners stand out most."""
     if model.reactions.empty:
         return None
-    return next((gene for gene in [*examples, *best.index[:50]] if len(partner_tests(model, gene))), None)
+    best = model.targets.sort_values("auroc_low", ascending=False).index
+    best = best[best.isin(model.reactions["gene"])]
+    genes = [*best.intersection(["NFKB1", "EP300", "ITGAV"]), *best[:5]]
+    p = pd.Series({gene: partner_tests(model, gene)["p"].min() for gene in genes}, dtype=float).dropna()
+    return p.idxmin() if len(p) else None
 
 
 def _importance(model: Model, gene: str, pathway: str, measure: Measure) -> pd.Series:
@@ -132,9 +126,7 @@ def _importance(model: Model, gene: str, pathway: str, measure: Measure) -> pd.S
 def _link_weights(model: Model) -> pd.DataFrame:
     networks = [network for network in model.networks if isinstance(network, PaperNetwork)]
     if not networks:
-        raise InputError(
-            "Summed weights exist only in the paper's architecture. Use the measure 'attribution'."
-        )
+        raise InputError("Summed weights exist only in the paper's architecture. Use the measure 'attribution'.")
     weights = torch.stack([network.link_weights() for network in networks]).mean(0)
     genes = pd.Index(model.blueprint.features)[networks[0].link_feature.numpy()]
     return pd.DataFrame({"pathway": networks[0].link_pathway.numpy(), "weight": weights.numpy()}, genes)

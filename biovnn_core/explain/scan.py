@@ -11,9 +11,7 @@ from biovnn_core.model import Model
 from biovnn_core.statistics import q_values
 
 
-def scan(
-    model: Model, test: Callable[[str], pd.DataFrame], genes: list[str], *, nothing: str
-) -> pd.DataFrame:
+def scan(model: Model, test: Callable[[str], pd.DataFrame], genes: list[str], *, nothing: str) -> pd.DataFrame:
     """Join each gene's rows, strongest first, with q-values for their ``paper_p`` and ``p``.
 
     Genes without held-out lines of both classes are left out; ``nothing`` is the error if no row remains.

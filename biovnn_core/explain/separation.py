@@ -49,18 +49,14 @@ def _fisher_p(model: Model, target: int, stratifications: list[np.ndarray | None
     for fold in folds:
         ranked = ranks(fold.scores.flatten(1).numpy())
         for row, strata in enumerate(stratifications):
-            statistic, variance = rank_sum(
-                ranked, fold.dependent, None if strata is None else strata[fold.rows]
-            )
+            statistic, variance = rank_sum(ranked, fold.dependent, None if strata is None else strata[fold.rows])
             log_p = np.log(2) + special.log_ndtr(-np.abs(z_scores(statistic, variance)))
             total[row] -= 2 * log_p.reshape(-1, 2).sum(axis=1)
             tests[row] += (variance > 0).reshape(-1, 2).sum(axis=1)
     # Each fold's labels trained the others' networks, which correlates their statistics by up to 1 / (folds − 1).
     # Brown's correction widens Fisher's chi-square to match.
     width = 1 + (1 / (len(folds) - 1) if len(folds) > 1 else 0)
-    return np.where(tests > 0, special.chdtrc(2 * tests.clip(min=1) / width, total / width), 1.0).clip(
-        min=SMALLEST_P
-    )
+    return np.where(tests > 0, special.chdtrc(2 * tests.clip(min=1) / width, total / width), 1.0).clip(min=SMALLEST_P)
 
 
 def specificity(p: np.ndarray, own: np.ndarray) -> dict[str, float]:
@@ -85,11 +81,5 @@ def separation_scan(model: Model) -> pd.DataFrame:
         [p] = _fisher_p(model, model.target_position(gene), [None])
         return pd.DataFrame([{"gene": gene, "own_pathways": own.sum(), **specificity(p, own)}])
 
-    genes = [
-        gene
-        for gene in model.blueprint.targets
-        if len(model.hierarchy.pathways_of(gene)) >= FEWEST_OWN_PATHWAYS
-    ]
-    return scan(model, test, genes, nothing=f"No target is in {FEWEST_OWN_PATHWAYS} pathways.").set_index(
-        "gene"
-    )
+    genes = [gene for gene in model.blueprint.targets if len(model.hierarchy.pathways_of(gene)) >= FEWEST_OWN_PATHWAYS]
+    return scan(model, test, genes, nothing=f"No target is in {FEWEST_OWN_PATHWAYS} pathways.").set_index("gene")

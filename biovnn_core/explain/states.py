@@ -46,9 +46,7 @@ def fold_components(model: Model, target: int) -> list[FoldComponents]:
         centred = states - mean
         centred *= centred.abs().amax(0) > ROUNDING * mean.abs()
         loadings = _loadings(network, centred)
-        folds.append(
-            FoldComponents(network, rows, dependent, mean, loadings, _scores(network, centred, loadings))
-        )
+        folds.append(FoldComponents(network, rows, dependent, mean, loadings, _scores(network, centred, loadings)))
     if not folds:
         raise InputError(f"No held-out line has a label for {model.blueprint.targets[target]}.")
     return folds
@@ -66,9 +64,7 @@ def _loadings(network: Network, centred: Tensor) -> Tensor:
         states = by_unit[units]
         variances, axes = torch.linalg.eigh((states @ states.mT).double() / len(centred))
         variances, axes = variances[:, None, [-1, -2]], axes[..., [-1, -2]]
-        loadings[units] = (
-            axes * (variances > ROUNDING * variances[..., :1]) / variances[..., :1].sqrt()
-        ).float()
+        loadings[units] = (axes * (variances > ROUNDING * variances[..., :1]) / variances[..., :1].sqrt()).float()
     return loadings.nan_to_num_(posinf=0.0, neginf=0.0)
 
 
@@ -92,14 +88,10 @@ def aligned_components(model: Model, target: int) -> list[FoldComponents]:
     reference = folds[0].project(common, target) * torch.where(lean < 0, -1.0, 1.0)
     aligned = []
     for fold in folds:
-        left, _, right = torch.linalg.svd(
-            torch.einsum("lpc,lpd->pcd", fold.project(common, target), reference)
-        )
+        left, _, right = torch.linalg.svd(torch.einsum("lpc,lpd->pcd", fold.project(common, target), reference))
         turn = left @ right
         loadings = torch.einsum("uc,ucd->ud", fold.loadings, turn[fold.network.unit_pathway])
-        aligned.append(
-            replace(fold, loadings=loadings, scores=torch.einsum("lpc,pcd->lpd", fold.scores, turn))
-        )
+        aligned.append(replace(fold, loadings=loadings, scores=torch.einsum("lpc,pcd->lpd", fold.scores, turn)))
     return aligned
 
 

@@ -15,9 +15,7 @@ def accuracy_sentence(model: Model, gene: str) -> str:
             f"{gene} has too few held-out lines to tell whether it is predictable: {row['dependent']} dependent and "
             f"{row['nondependent']} not. Its explanations may be noise."
         )
-    score = (
-        f"held-out AUROC {row['auroc']:.2f} (95% interval {row['auroc_low']:.2f} to {row['auroc_high']:.2f})"
-    )
+    score = f"held-out AUROC {row['auroc']:.2f} (95% interval {row['auroc_low']:.2f} to {row['auroc_high']:.2f})"
     if not row["predictable"]:
         return f"{gene} is not predictable by this model: {score}, within the reach of chance. Its explanations may be noise."
     versus = "better than" if row["beats_lineage"] else "not clearly better than"

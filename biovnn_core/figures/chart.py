@@ -40,10 +40,18 @@ def figure(
     traces: Iterable[Any], *, x: dict[str, Any], y: dict[str, Any], height: int = 420, **layout: Any
 ) -> go.Figure:
     """Traces on a transparent ground that suits light and dark pages."""
-    axis = {"automargin": True, "gridcolor": GRID, "linecolor": GREY, "zeroline": False, "showline": True}
+    axis = {
+        "automargin": True,
+        "gridcolor": GRID,
+        "linecolor": GREY,
+        "zeroline": False,
+        "showline": True,
+        "ticks": "",
+        "ticklabelstandoff": 4,
+    }
 
     def styled(settings: dict[str, Any]) -> dict[str, Any]:
-        return axis | settings | {"title": {"text": settings.get("title"), "standoff": 8}}
+        return axis | settings | {"title": {"text": settings.get("title"), "standoff": 8, "font": {"size": 13}}}
 
     shared = {
         "template": {},
@@ -71,9 +79,7 @@ def figure(
 def text(value: object, *, width: int | None = None) -> str:
     """Any name as Plotly text, never as markup, cut to a width."""
     plain = str(value)
-    return html.escape(
-        plain if width is None or len(plain) <= width else plain[: width - 1] + "…", quote=False
-    )
+    return html.escape(plain if width is None or len(plain) <= width else plain[: width - 1] + "…", quote=False)
 
 
 def named_rows(names: Iterable[object], *, width: int = 42) -> dict[str, Any]:
@@ -113,9 +119,7 @@ def points(
 
 def bars(values: pd.Series, kinds: dict[str, tuple[Any, str]], hover: Iterable[str]) -> list[dict[str, Any]]:
     """Horizontal bars in the order of ``values``, a trace for each kind: its name, which rows, and its colour."""
-    table = pd.DataFrame(
-        {"value": values, "place": range(len(values)), "hover": [text(line) for line in hover]}
-    )
+    table = pd.DataFrame({"value": values, "place": range(len(values)), "hover": [text(line) for line in hover]})
     return [
         {
             "type": "bar",

@@ -6,18 +6,7 @@ from scipy.special import expit
 
 from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.explain.contributions import Explanation
-from biovnn_core.figures.chart import (
-    BLUE,
-    GREY,
-    HOVER,
-    ORANGE,
-    Chart,
-    figure,
-    guide,
-    named_rows,
-    points,
-    text,
-)
+from biovnn_core.figures.chart import BLUE, GREY, HOVER, ORANGE, Chart, figure, guide, named_rows, points, text
 
 
 def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Chart:
@@ -30,14 +19,7 @@ def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Ch
         for gene, row in zip(shown.index, shown.itertuples(), strict=True)
     ]
     predicted = points(
-        shown,
-        shown["predicted"],
-        place,
-        name="Predicted here",
-        colour=ORANGE,
-        hover=hover,
-        size=10,
-        opacity=1,
+        shown, shown["predicted"], place, name="Predicted here", colour=ORANGE, hover=hover, size=10, opacity=1
     )
     if "spread" in shown:
         predicted["error_x"] = {"array": shown["spread"], "color": ORANGE, "thickness": 1.2, "width": 3}
@@ -68,25 +50,20 @@ def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Ch
     )
 
 
-def waterfall(
-    explanation: Explanation, gene: str, name: str, pathway: str = ROOT, *, count: int = 12
-) -> Chart:
+def waterfall(explanation: Explanation, gene: str, name: str, pathway: str = ROOT, *, count: int = 12) -> Chart:
     """From the baseline to the prediction through the top pathways, or through the parts of one pathway."""
     parts, top = explanation.parts(pathway), pathway == ROOT
     shown, rest = parts.head(count), parts.iloc[count:]
     start = explanation.baseline if top else 0.0
     end = start + parts["contribution"].sum()
     steps = [
-        (f"{row.name}{' ›' * (row.kind == 'pathway')}", key, row.contribution)
+        (f"{'› ' * (row.kind == 'pathway')}{row.name}", key, row.contribution)
         for key, row in zip(shown.index, shown.itertuples(), strict=True)
     ]
     steps += [(f"{len(rest):,} others", "", rest["contribution"].sum())] * bool(len(rest))
     sizes = np.array([size for _, _, size in steps])
     lefts = start + sizes.cumsum() - sizes
-    first, last = (
-        [f"Baseline ({expit(start):.0%})"] * top,
-        f"Prediction ({expit(end):.0%})" if top else "Total",
-    )
+    first, last = ([f"Baseline ({expit(start):.0%})"] * top, f"Prediction ({expit(end):.0%})" if top else "Total")
     hover = [f"{text(label)}: {size:+.3f}" for label, _, size in steps]
     bars = {
         "type": "bar",
@@ -125,10 +102,7 @@ def waterfall(
     rows = named_rows([*first, *(label for label, _, _ in steps), last], width=34)
     table = (
         pd.concat(
-            [
-                pd.DataFrame({"name": ["Baseline"], "kind": "baseline", "contribution": start}, ["baseline"]),
-                parts,
-            ]
+            [pd.DataFrame({"name": ["Baseline"], "kind": "baseline", "contribution": start}, ["baseline"]), parts]
         )
         if top
         else parts

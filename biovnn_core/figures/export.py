@@ -41,8 +41,7 @@ class Table:
 def print_layout(chart: Chart, provenance: str) -> dict[str, Any]:
     """What changes in a figure's layout for print: a white ground, its title, and its source."""
     title, source = (
-        [text(line) for line in textwrap.wrap(words, width)]
-        for words, width in ((chart.title, 100), (provenance, 160))
+        [text(line) for line in textwrap.wrap(words, width)] for words, width in ((chart.title, 100), (provenance, 160))
     )
     room = 22 * len(title) + 14 * len(source) + 24
     layout = chart.figure.layout

@@ -36,9 +36,7 @@ def outline(hierarchy: Hierarchy, shown: Collection[str]) -> pd.DataFrame:
             "name": [hierarchy.names[pathway] for pathway in indent],
             "parent": [parent.get(pathway) for pathway in indent],
             "indent": list(indent.values()),
-            "hidden": [
-                sum(child not in shown for child in hierarchy.children[pathway]) for pathway in indent
-            ],
+            "hidden": [sum(child not in shown for child in hierarchy.children[pathway]) for pathway in indent],
         },
         pd.Index(list(indent), name="pathway_id"),
     )
@@ -102,11 +100,7 @@ def hierarchy_chart(
                 },
             ]
         network.edges += [
-            {
-                "from": f"{number}:{up}",
-                "to": f"{number}:{down}",
-                "dashes": bool(rows.at[down, "parent"] != up),
-            }
+            {"from": f"{number}:{up}", "to": f"{number}:{down}", "dashes": bool(rows.at[down, "parent"] != up)}
             for up, down in edges
         ]
         headings.append(
@@ -175,9 +169,7 @@ def hierarchy_chart(
         else f"from grey (0) to orange ({reach:.3g})"
     )
     caption = f"Colour is {unit}, {colouring}. Dashed edges lead from a second parent, and ▸ counts hidden children."
-    return Chart(
-        title, caption, drawn, rows.drop(columns=["indent", "hidden"]).join(values, rsuffix=" value"), network
-    )
+    return Chart(title, caption, drawn, pd.concat([rows[["name", "parent"]], values], axis=1), network)
 
 
 def state_chart(hierarchy: Hierarchy, pathways: Iterable[str], states: pd.DataFrame, gene: str) -> Chart:
@@ -192,9 +184,7 @@ def _label(name: str, hidden: int, width: int) -> str:
     return (name if len(name) <= width else name[: max(width - 1, 1)] + "…") + more
 
 
-def _edge_traces(
-    rows: pd.DataFrame, edges: list[tuple[str, str]], x: pd.Series, y: pd.Series
-) -> list[dict[str, Any]]:
+def _edge_traces(rows: pd.DataFrame, edges: list[tuple[str, str]], x: pd.Series, y: pd.Series) -> list[dict[str, Any]]:
     parent, left, top = rows["parent"].to_dict(), x.to_dict(), y.to_dict()
     traces = []
     for first, dash in [(True, "solid"), (False, "dot")]:

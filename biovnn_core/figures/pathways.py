@@ -41,21 +41,13 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 15) -> Chart
         for row in shown.itertuples()
     ]
     traces = bars(
-        shown["evidence"],
-        {f"q below {FDR}": (supported, ORANGE), "Could be chance": (~supported, GREY)},
-        hover,
+        shown["evidence"], {f"q below {FDR}": (supported, ORANGE), "Could be chance": (~supported, GREY)}, hover
     )
     names = [f"{'• ' * row.own}{row.name}" for row in shown.itertuples()]
     return Chart(
         f"{gene}: pathways ranked by evidence",
         f"How much more a pathway's genes help on held-out lines than random genes of the same number. • marks pathways that hold {gene}.",
-        figure(
-            traces,
-            x={"title": "Evidence (z-score)"},
-            y=named_rows(names, width=38),
-            height=460,
-            showlegend=True,
-        ),
+        figure(traces, x={"title": "Evidence (z-score)"}, y=named_rows(names, width=38), height=460, showlegend=True),
         table,
     )
 
@@ -151,13 +143,7 @@ def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
         f"{gene}: its own pathways against the others",
         f"Each point is a pathway; further right is better separation. One-sided Mann-Whitney p = {test['paper_p']:.2g}. "
         "Nested pathways are not independent, so read that as a guide.",
-        figure(
-            traces,
-            x={"title": "Class separation (−log₁₀ p)"},
-            y=named_rows(names),
-            height=240,
-            showlegend=False,
-        ),
+        figure(traces, x={"title": "Class separation (−log₁₀ p)"}, y=named_rows(names), height=240, showlegend=False),
         table,
     )
 
@@ -211,11 +197,7 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
 def scan_chart(table: pd.DataFrame) -> Chart:
     """The p-values of ``separation_scan`` or ``reaction_scan``, against those that chance would give."""
     if "pathway_id" in table:
-        by_gene, title, unit = (
-            table.set_index("gene"),
-            "Reaction partners, over all targets",
-            "gene-pathway pairs",
-        )
+        by_gene, title, unit = (table.set_index("gene"), "Reaction partners, over all targets", "gene-pathway pairs")
     else:
         by_gene, title, unit = table, "Specific separation, over all targets", "targets"
     expected = -np.log10((np.arange(len(table)) + 0.5) / len(table))
@@ -232,9 +214,7 @@ def scan_chart(table: pd.DataFrame) -> Chart:
     for name, column, colour in [("The paper's test", "paper_p", BLUE), ("With our control", "p", ORANGE)]:
         rows = by_gene.sort_values(column)
         traces.append(
-            points(
-                rows, expected, -np.log10(rows[column]), name=name, colour=colour, hover=rows.index, size=5
-            )
+            points(rows, expected, -np.log10(rows[column]), name=name, colour=colour, hover=rows.index, size=5)
         )
     paper, controlled = ((table[column] < FDR).sum() for column in ("paper_q", "q"))
     return Chart(

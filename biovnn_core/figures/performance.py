@@ -7,18 +7,7 @@ from typing import Any
 import pandas as pd
 
 from biovnn_core.evaluation.report import METHOD_NAMES
-from biovnn_core.figures.chart import (
-    BLUE,
-    GREY,
-    GUIDE,
-    ORANGE,
-    PALETTE,
-    Chart,
-    figure,
-    named_rows,
-    points,
-    text,
-)
+from biovnn_core.figures.chart import BLUE, GREY, GUIDE, ORANGE, PALETTE, Chart, figure, named_rows, points, text
 from biovnn_core.figures.strips import jitter
 from biovnn_core.training.progress import Epoch
 
@@ -67,25 +56,18 @@ def curve_chart(curves: pd.DataFrame, curve: str) -> Chart:
             "line": {"color": colour, "width": 3 if method == "model" else 1.4},
             "zorder": int(method == "model"),
         }
-        for (method, rows), colour in zip(
-            table.groupby("method", sort=False), cycle([*PALETTE, GREY]), strict=False
-        )
+        for (method, rows), colour in zip(table.groupby("method", sort=False), cycle([*PALETTE, GREY]), strict=False)
     ]
     axes = [{"title": name, "range": [-0.01, 1.01]} for name in (x, y)]
     shapes = [DIAGONAL] * (curve != "precision_recall")
-    return Chart(
-        title, caption, figure(traces, x=axes[0], y=axes[1], shapes=shapes), table.set_index("method")
-    )
+    return Chart(title, caption, figure(traces, x=axes[0], y=axes[1], shapes=shapes), table.set_index("method"))
 
 
 def gene_comparison(genes: pd.DataFrame, method: str) -> Chart:
     """Each scored target's AUROC beside a baseline's, from an evaluation's ``genes``."""
     table = genes.loc[genes["scored"], ["auroc", f"{method}_auroc"]]
     ours, theirs = (column for _, column in table.items())
-    axes = [
-        {"title": f"{name}: AUROC", "range": [0.3, 1.01]}
-        for name in (METHOD_NAMES[method], METHOD_NAMES["model"])
-    ]
+    axes = [{"title": f"{name}: AUROC", "range": [0.3, 1.01]} for name in (METHOD_NAMES[method], METHOD_NAMES["model"])]
     trace = points(table, theirs, ours, name="", colour=ORANGE, hover=table.index, size=5, opacity=0.6)
     return Chart(
         "Gene by gene",
@@ -113,22 +95,14 @@ def fold_chart(folds: pd.DataFrame, score: str) -> Chart:
     return Chart(
         f"{SCORE_NAMES[score]} by model",
         "Each point is one fold's network. Models differ if their points lie apart by more than they scatter.",
-        figure(
-            traces,
-            x=axis,
-            y=named_rows(folds["model"].unique()),
-            height=130 + 50 * len(traces),
-            showlegend=False,
-        ),
+        figure(traces, x=axis, y=named_rows(folds["model"].unique()), height=130 + 50 * len(traces), showlegend=False),
         folds.set_index("model"),
     )
 
 
 def loss_chart(history: Mapping[int, list[Epoch]]) -> Chart:
     """Training and validation loss by epoch, for each fold."""
-    table = pd.DataFrame(
-        [{"fold": fold + 1, **vars(epoch)} for fold, epochs in history.items() for epoch in epochs]
-    )
+    table = pd.DataFrame([{"fold": fold + 1, **vars(epoch)} for fold, epochs in history.items() for epoch in epochs])
     traces: list[dict[str, Any]] = [
         {
             "type": "scatter",
@@ -142,10 +116,7 @@ def loss_chart(history: Mapping[int, list[Epoch]]) -> Chart:
             "marker": {"size": 4},
         }
         for place, (_, rows) in enumerate(table.groupby("fold"))
-        for name, column, colour in [
-            ("Training", "training_loss", BLUE),
-            ("Validation", "validation_loss", ORANGE),
-        ]
+        for name, column, colour in [("Training", "training_loss", BLUE), ("Validation", "validation_loss", ORANGE)]
     ]
     return Chart(
         "Loss by epoch",
@@ -171,9 +142,7 @@ def weight_chart(table: pd.DataFrame) -> Chart:
     return Chart(
         "First-layer weights",
         "A tall peak at zero means that most of a network's connections go unused.",
-        figure(
-            traces, x={"title": "Weight on an expression z-score"}, y={"title": "Density"}, showlegend=True
-        ),
+        figure(traces, x={"title": "Weight on an expression z-score"}, y={"title": "Density"}, showlegend=True),
         table.set_index("model"),
     )
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.figures.chart import (
-    GREY,
     BLUE,
+    GREY,
     ORANGE,
     Chart,
     bars,
@@ -45,12 +45,8 @@ def _measured(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, obj
 def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series) -> Chart:
     """Held-out predictions in a row for each lineage, or other group, from ``line_predictions``."""
     table = _tested(table).assign(group=groups)
-    table["group"] = table["group"].where(
-        table["group"].isin(table["group"].value_counts().index[:MOST_ROWS]), "Other"
-    )
-    summary = (
-        table.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
-    )
+    table["group"] = table["group"].where(table["group"].isin(table["group"].value_counts().index[:MOST_ROWS]), "Other")
+    summary = table.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
     place = pd.Series(summary.index.get_indexer(table["group"]) + jitter(len(table)), table.index)
     traces = [
         points(rows, rows["predicted"], place[rows.index], name=name, hover=_hover(rows), **style)
@@ -64,7 +60,7 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series) -> C
         figure(
             traces,
             x={"title": PREDICTED, "range": [-0.02, 1.02]},
-            y=named_rows(names, width=32),
+            y=named_rows(names, width=32) | {"showgrid": True},
             height=max(420, 110 + 19 * len(names)),
         ),
         table,
@@ -124,9 +120,7 @@ def expression_chart(
     return Chart(
         f"{feature} expression against {gene} dependency",
         "Measurements in all screened lines, with no model involved. A trend shows as points that shift sideways with height.",
-        figure(
-            traces, x={"title": f"{text(feature)} expression (the training file's unit)"}, y=axis, height=480
-        ),
+        figure(traces, x={"title": f"{text(feature)} expression (the training file's unit)"}, y=axis, height=480),
         table,
     )
 
@@ -135,9 +129,7 @@ def lines_to_test_chart(table: pd.DataFrame, gene: str, rate: float, *, count: i
     """The likeliest dependent lines among those never screened, from ``lines_to_test``."""
     shown = table.head(count)
     hover = [f"{row.name} ({row.lineage}): {row.predicted:.2f}" for row in shown.itertuples()]
-    trace = points(
-        shown, shown["predicted"], np.arange(len(shown)), name="", colour=ORANGE, hover=hover, size=9
-    )
+    trace = points(shown, shown["predicted"], np.arange(len(shown)), name="", colour=ORANGE, hover=hover, size=9)
     trace["error_x"] = {"array": shown["spread"], "color": GREY, "thickness": 1.2, "width": 3}
     return Chart(
         f"{gene}: lines to test next",

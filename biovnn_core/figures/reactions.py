@@ -11,22 +11,20 @@ LABELLED = 3
 
 def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Measure) -> Chart:
     """``pathway_importance`` by role, with the pathway's row of ``partner_tests``."""
-    traces, names = [], []
+    traces = []
+    names: list[str] = []
     for role, colour in [(TARGET, GREEN), (PARTNER, ORANGE), (OTHER, BLUE)]:
         rows = table[table["role"] == role]
         if rows.empty:
             continue
         place = len(names)
-        hover = [
-            f"{other}: {shared[:120]}" if shared else other for other, shared in rows["reactions"].items()
-        ]
+        hover = [f"{other}: {shared[:120]}" if shared else other for other, shared in rows["reactions"].items()]
         trace = points(
             rows, rows["importance"], place + jitter(len(rows)), name=role, colour=colour, hover=hover, size=9
         )
         labels = [text(other) if rank < LABELLED else "" for rank, other in enumerate(rows.index)]
         traces.append(
-            trace
-            | {"mode": "markers+text", "text": labels, "textposition": "middle right", "cliponaxis": False}
+            trace | {"mode": "markers+text", "text": labels, "textposition": "middle right", "cliponaxis": False}
         )
         traces += [box(rows["importance"], place)] * (role != TARGET)
         names.append(gene if role == TARGET else f"{role}s ({len(rows)})")

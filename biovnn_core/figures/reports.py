@@ -45,13 +45,9 @@ def sample_report(model: Model, name: str, samples: Samples | None = None) -> by
     parts: Parts = [f"{profile.status}. {RESEARCH_ONLY}"]
     if samples is not None:
         parts.append(resemblance_sentence(resemblance(model, samples).loc[name]))
-    listed = ranked.head(TABLE_ROWS).assign(
-        drugs=lambda rows: rows["drugs"].str.split(", ").str[:5].str.join(", ")
-    )
+    listed = ranked.head(TABLE_ROWS).assign(drugs=lambda rows: rows["drugs"].str.split(", ").str[:5].str.join(", "))
     parts += [dependency_ranking(ranked, profile.name), Table("Targets", listed)]
-    parts.append(
-        Table("Nearest screened lines, and their measured dependency", nearest_lines(model, profile, genes))
-    )
+    parts.append(Table("Nearest screened lines, and their measured dependency", nearest_lines(model, profile, genes)))
     for gene in genes:
         parts += [
             accuracy_sentence(model, gene),
@@ -67,9 +63,7 @@ def _predictions(model: Model, gene: str) -> Parts:
         predictions.predicted_against_measured(table, gene, model.measured.label),
     ]
     if len(untested):
-        parts.append(
-            predictions.lines_to_test_chart(untested, gene, model.targets.at[gene, "dependent_share"])
-        )
+        parts.append(predictions.lines_to_test_chart(untested, gene, model.targets.at[gene, "dependent_share"]))
     return parts
 
 
@@ -98,12 +92,7 @@ def _biomarkers(model: Model, gene: str) -> Parts:
 def _reactions(model: Model, gene: str) -> Parts:
     tests = reactions.partner_tests(model, gene)
     parts: Parts = [
-        partner_chart(
-            reactions.pathway_importance(model, gene, test["pathway_id"]), gene, test, "attribution"
-        )
+        partner_chart(reactions.pathway_importance(model, gene, test["pathway_id"]), gene, test, "attribution")
         for _, test in tests.head(1).iterrows()
     ]
-    return [
-        *parts,
-        Table("Candidate new partners", reactions.candidate_partners(model, gene).head(TABLE_ROWS)),
-    ]
+    return [*parts, Table("Candidate new partners", reactions.candidate_partners(model, gene).head(TABLE_ROWS))]

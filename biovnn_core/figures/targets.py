@@ -76,29 +76,19 @@ def volcano(table: pd.DataFrame, group: str) -> Chart:
             x={"title": "Dependent share in the group, less that in the rest", "range": [-1.05, 1.05]},
             y={"title": "−log₁₀ p (Fisher's exact test)"},
             shapes=[guide(x=0)],
+            showlegend=True,
             annotations=_labels(tested["difference"][found], height[found], gaps=(0.15, 0.06 * height.max())),
         ),
         table,
     )
 
 
-def _labels(
-    x: pd.Series, y: pd.Series, *, gaps: tuple[float, float], count: int = 12
-) -> list[dict[str, Any]]:
+def _labels(x: pd.Series, y: pd.Series, *, gaps: tuple[float, float], count: int = 12) -> list[dict[str, Any]]:
     """Names above the first points, skipping any that would touch one already placed."""
     placed: list[dict[str, Any]] = []
     for gene in x.index[: 5 * count]:
-        if all(
-            abs(x[gene] - label["x"]) > gaps[0] or abs(y[gene] - label["y"]) > gaps[1] for label in placed
-        ):
+        if all(abs(x[gene] - label["x"]) > gaps[0] or abs(y[gene] - label["y"]) > gaps[1] for label in placed):
             placed.append(
-                {
-                    "x": x[gene],
-                    "y": y[gene],
-                    "text": text(gene),
-                    "showarrow": False,
-                    "yshift": 10,
-                    "font": {"size": 11},
-                }
+                {"x": x[gene], "y": y[gene], "text": text(gene), "showarrow": False, "yshift": 10, "font": {"size": 11}}
             )
     return placed[:count]

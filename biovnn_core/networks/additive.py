@@ -121,9 +121,7 @@ class AdditiveNetwork(Network):
 
     def states(self, expression: Tensor, target: int) -> Tensor:
         weights = self.link_weights(target)
-        units = self._gather(
-            expression, weights, 2 * self.link_pathway + (weights < 0), len(self.unit_pathway)
-        )
+        units = self._gather(expression, weights, 2 * self.link_pathway + (weights < 0), len(self.unit_pathway))
         by_pathway = units.view(len(self.blueprint.hierarchy), -1)
         for level in self.wiring.levels:
             parent, child, share = (tensor.to(units.device) for tensor in level)
@@ -155,6 +153,4 @@ class AdditiveNetwork(Network):
 
 def weighted_genes(activations: Tensor, genes: Tensor, weights: Tensor) -> Tensor:
     """Lines × targets sums of a few activations each; ``genes`` and ``weights`` have a row per target."""
-    return nn.functional.embedding_bag(
-        genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights
-    ).T
+    return nn.functional.embedding_bag(genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights).T

@@ -41,12 +41,7 @@ class Level(nn.Module):
     def initialise(self, generator: torch.Generator) -> None:
         """Draw each weight as ``nn.Linear`` would, and reset BatchNorm."""
         width, inputs = self.weight.shape
-        for part, fan_in in (
-            (self.weight, inputs),
-            (self.bias, inputs),
-            (self.head, width),
-            (self.head_bias, width),
-        ):
+        for part, fan_in in ((self.weight, inputs), (self.bias, inputs), (self.head, width), (self.head_bias, width)):
             part.uniform_(-(fan_in**-0.5), fan_in**-0.5, generator=generator)
         self.gain.fill_(1.0)
         self.shift.zero_()
@@ -56,9 +51,7 @@ class Level(nn.Module):
     def activate(self, sums: Tensor, *, learning: bool) -> Tensor:
         """Mish and BatchNorm, on pairs × units."""
         statistics = self.running_mean, self.running_variance
-        return batch_norm(
-            mish(sums), *statistics, self.gain, self.shift, learning, NORM_MOMENTUM, NORM_EPSILON
-        )
+        return batch_norm(mish(sums), *statistics, self.gain, self.shift, learning, NORM_MOMENTUM, NORM_EPSILON)
 
     def logit(self, outputs: Tensor) -> Tensor:
         """The head's output for each pair."""

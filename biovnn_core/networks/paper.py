@@ -41,9 +41,7 @@ class PaperNetwork(PairNetwork):
         self.weights = nn.Parameter(torch.zeros(sum(wiring.part_sizes)))
         self.register_buffer("running_mean", torch.zeros(len(wiring.unit_pathway)))
         self.register_buffer("running_variance", torch.ones(len(wiring.unit_pathway)))
-        self.register_buffer(
-            "mask", torch.zeros(len(blueprint.targets), len(blueprint.features), dtype=torch.bool)
-        )
+        self.register_buffer("mask", torch.zeros(len(blueprint.targets), len(blueprint.features), dtype=torch.bool))
         for name in ("unit_pathway", "link_pathway", "link_feature"):
             self.register_buffer(name, torch.from_numpy(getattr(wiring, name)), persistent=False)
 
@@ -112,9 +110,7 @@ class PaperNetwork(PairNetwork):
         """For each link, the summed absolute weight from the gene's expression into the leaf's units."""
         positions, links = self.wiring.expression_weights()
         sizes = self.weights.detach()[positions].abs()
-        return sizes.new_zeros(len(self.link_feature)).index_add_(
-            0, torch.as_tensor(links, device=sizes.device), sizes
-        )
+        return sizes.new_zeros(len(self.link_feature)).index_add_(0, torch.as_tensor(links, device=sizes.device), sizes)
 
     def _inference(self) -> Inference:
         running = Statistics(self.running_mean, self.running_variance)

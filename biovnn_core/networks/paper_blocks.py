@@ -128,9 +128,7 @@ class Layout:
                     outward=stack([outward[pathway] for pathway in group], (width, fan_out), zero),
                     is_leaf=not brood,
                     links=stack([*map(links, group)], (0 if brood else fan_in,), len(link_row)).flatten(),
-                    children=stack(
-                        [head[wiring.children[pathway]] for pathway in group], (brood,), len(head)
-                    ),
+                    children=stack([head[wiring.children[pathway]] for pathway in group], (brood,), len(head)),
                     reader_places=stack([places[pathway] for pathway in group], (width, brood), 0),
                 )
             )

@@ -29,9 +29,7 @@ class Inference:
     It is made anew for each call, so threads share nothing that is written to.
     """
 
-    def __init__(
-        self, wiring: Wiring, layout: Layout, parameters: Tensor, running: Statistics, mask: Tensor
-    ) -> None:
+    def __init__(self, wiring: Wiring, layout: Layout, parameters: Tensor, running: Statistics, mask: Tensor) -> None:
         self.layout = layout
         self.mask = mask
         self.link_count = len(wiring.link_feature)
@@ -43,9 +41,7 @@ class Inference:
         self.outward = []
         for block in layout.blocks:
             weights, column = self.weights.take(block.outward), (*block.outward.shape[:2], 1)
-            self.bias.index_add_(
-                0, block.readers, (weights * offset[block.slots].view(column)).sum(1).view(-1, 1)
-            )
+            self.bias.index_add_(0, block.readers, (weights * offset[block.slots].view(column)).sum(1).view(-1, 1))
             self.weights.put_(block.outward, weights.mul_(scale[block.slots].view(column)))
             self.outward.append(weights)
 
@@ -150,9 +146,7 @@ class Inference:
             spare = torch.empty_like(negated)
             states = mish(negated, sigmoid=spare, divisor=spare, out=spare)
             # A pathway that is alone in its block may be too large to copy for each case.
-            weights = (
-                outward.index_select(0, found.pathways) if count > 1 else outward.expand(len(states), -1, -1)
-            )
+            weights = outward.index_select(0, found.pathways) if count > 1 else outward.expand(len(states), -1, -1)
             torch.bmm(weights.mT, states, out=table[found.rows].view(-1, fan_out, lines))
 
 

@@ -39,19 +39,12 @@ class Backpropagation:
         self.scores = scores.T[layout.features].contiguous()
         self.mask = mask.T[layout.features].to(scores.dtype).contiguous()
         widest = max(
-            max(len(block.sources), len(block.readers), block.slots.stop - block.slots.start)
-            for block in layout.blocks
+            max(len(block.sources), len(block.readers), block.slots.stop - block.slots.start) for block in layout.blocks
         )
-        self.rows = [
-            layout.first_slot + layout.slot_count,
-            layout.slot_count + len(layout.head_pathway),
-            *[widest] * 4,
-        ]
+        self.rows = [layout.first_slot + layout.slot_count, layout.slot_count + len(layout.head_pathway), *[widest] * 4]
         self.memory = scores.new_empty(0)
 
-    def __call__(
-        self, parameters: Tensor, running: Statistics, batch: Batch, dropout: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def __call__(self, parameters: Tensor, running: Statistics, batch: Batch, dropout: Tensor) -> tuple[Tensor, Tensor]:
         """Move the running statistics, and return the root's loss and the gradient of all heads' losses.
 
         ``dropout`` holds the factor for each slot and pair.
@@ -114,9 +107,7 @@ class Backpropagation:
             variance = torch.linalg.vector_norm(state.sub_(mean), dim=1, keepdim=True).square_().div_(pairs)
             state.mul_((variance + NORM_EPSILON).rsqrt_().mul_(gain[slots])).add_(shift[slots])
             output.copy_(dropout[slots]).mul_(state)
-            torch.bmm(
-                head[slots].view(count, 1, width), output.view(count, width, pairs), out=heads[block.heads]
-            )
+            torch.bmm(head[slots].view(count, 1, width), output.view(count, width, pairs), out=heads[block.heads])
             means.append(mean)
             variances.append(variance)
         return Statistics(torch.cat(means).flatten(), torch.cat(variances).flatten())
@@ -144,9 +135,7 @@ class Backpropagation:
             mish(error, sigmoid=sigmoid, divisor=divisor, out=state)
             # BatchNorm takes out of the gradient its mean and its part along the centred states.
             by_shift = by_output.sum(1, keepdim=True)
-            by_gain = (
-                torch.bmm(state.sub_(mean[slots])[:, None], by_output[:, None].mT)[:, 0] * precision[slots]
-            )
+            by_gain = torch.bmm(state.sub_(mean[slots])[:, None], by_output[:, None].mT)[:, 0] * precision[slots]
             by_output.addcmul_(state, by_gain * precision[slots], value=-1 / pairs)
             by_state = by_output.sub_(by_shift, alpha=1 / pairs).mul_(scale[slots])
             mish_backward_(error, by_state, sigmoid=sigmoid, divisor=divisor)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from biovnn_core.networks.additive import AdditiveNetwork, weighted_genes
 from biovnn_core import ridge
+from biovnn_core.networks.additive import AdditiveNetwork, weighted_genes
 from biovnn_core.training.borrowing import borrow
 from biovnn_core.training.calibration import calibrate
 from biovnn_core.training.focus import Focus, FocusSearch
@@ -47,9 +47,7 @@ def fit_additive(
     kernel = (activations * network.relevance) @ activations.T
 
     def fit(rows: Tensor) -> _Parts:
-        return _fit_parts(
-            network, priors, activations[rows], kernel[rows][:, rows], labels[rows], screens[rows]
-        )
+        return _fit_parts(network, priors, activations[rows], kernel[rows][:, rows], labels[rows], screens[rows])
 
     scores, scored = [], []
     for fold in inner.unique():
@@ -73,12 +71,7 @@ def fit_additive(
 
 
 def _fit_parts(
-    network: AdditiveNetwork,
-    priors: Priors,
-    activations: Tensor,
-    kernel: Tensor,
-    labels: Tensor,
-    screens: Tensor,
+    network: AdditiveNetwork, priors: Priors, activations: Tensor, kernel: Tensor, labels: Tensor, screens: Tensor
 ) -> _Parts:
     missing, centred = labels.isnan(), ridge.centre(labels)
     inverse = ridge.precision(kernel, OWN_PENALTY)
@@ -86,10 +79,7 @@ def _fit_parts(
     focus = search.search(centred, ridge.solve(inverse, centred, missing))
     rest = centred - _focused(network, focus, activations)
     lighter = ridge.precision(kernel, BORROWED_PENALTY)
-    broad = [
-        ridge.solve(inverse, rest, missing),
-        *(lighter @ stand_in for stand_in in borrow(centred, screens)),
-    ]
+    broad = [ridge.solve(inverse, rest, missing), *(lighter @ stand_in for stand_in in borrow(centred, screens))]
     return _Parts(focus, torch.stack([part.T for part in broad], dim=2))
 
 

@@ -29,9 +29,7 @@ def borrow(labels: Tensor, screens: Tensor) -> tuple[Tensor, Tensor]:
 
     with torch.random.fork_rng([panel.device] if panel.is_cuda else []):
         torch.manual_seed(0)
-        basis, strength, _ = torch.svd_lowrank(
-            panel * size.sqrt(), q=min(PROGRAMMES + 10, *panel.shape), niter=3
-        )
+        basis, strength, _ = torch.svd_lowrank(panel * size.sqrt(), q=min(PROGRAMMES + 10, *panel.shape), niter=3)
     # The weakest programme that is kept stands for the noise.
     variance = strength[:PROGRAMMES].square()
     signal = 1 - variance[-1] / variance.clamp(min=1e-12)

@@ -45,9 +45,7 @@ def calibrate(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
 
         # One Newton step on everything: eliminate each target's own unknowns, then solve for the common ones.
         coupling = curvature[:, :, :parts]
-        solved = torch.linalg.solve(
-            curvature + prior, torch.cat([gradient - prior @ own[..., None], coupling], dim=2)
-        )
+        solved = torch.linalg.solve(curvature + prior, torch.cat([gradient - prior @ own[..., None], coupling], dim=2))
         reduced = (torch.cat([gradient, coupling], dim=2)[:, :parts] - coupling.mT @ solved).sum(0)
         shift = torch.linalg.solve(
             reduced[:, 1:] + identity / COMMON_DEVIATION**2, reduced[:, 0] - common / COMMON_DEVIATION**2

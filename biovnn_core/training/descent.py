@@ -84,9 +84,7 @@ def fit_by_descent(
         training_loss = _run_epoch(learn, optimiser, training, settings.batch_size, generator)
         validation_loss = float(validation.loss(validation_logits()))
         if not math.isfinite(training_loss + validation_loss):
-            raise InputError(
-                f"The loss was not finite in epoch {number}. Look for infinite or huge expression values."
-            )
+            raise InputError(f"The loss was not finite in epoch {number}. Look for infinite or huge expression values.")
         seconds = time.perf_counter() - started
         history.append(Epoch(number, training_loss, validation_loss, len(training.labels), seconds))
         if _best_epoch(history) == number:
@@ -142,14 +140,10 @@ def labelled_pairs(labels: Tensor, *, negative_weight: float) -> Batch:
 
 def _generator(seed: int, epoch: int, device: torch.device) -> torch.Generator:
     # A stream for each epoch means that a checkpoint needs no random state, and resumes on any device.
-    return torch.Generator(device).manual_seed(
-        int(np.random.SeedSequence([seed, epoch]).generate_state(1)[0])
-    )
+    return torch.Generator(device).manual_seed(int(np.random.SeedSequence([seed, epoch]).generate_state(1)[0]))
 
 
-def _run_epoch(
-    learn: Learner, optimiser: Ranger, pairs: Batch, batch_size: int, generator: torch.Generator
-) -> float:
+def _run_epoch(learn: Learner, optimiser: Ranger, pairs: Batch, batch_size: int, generator: torch.Generator) -> float:
     count = len(pairs.labels)
     order = torch.randperm(count, generator=generator, device=generator.device)
     total = pairs.labels.new_zeros(())
@@ -166,9 +160,7 @@ def _best_epoch(history: list[Epoch]) -> int:
 
 def _finished(history: list[Epoch], settings: Settings, least_epochs: int) -> bool:
     done = len(history)
-    return done >= settings.max_epochs or (
-        done >= least_epochs and done - _best_epoch(history) >= settings.patience
-    )
+    return done >= settings.max_epochs or (done >= least_epochs and done - _best_epoch(history) >= settings.patience)
 
 
 def _save(checkpoint: Path, state: dict[str, Tensor], history: list[Epoch]) -> None:

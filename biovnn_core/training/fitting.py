@@ -30,11 +30,7 @@ def choose_device(name: str) -> torch.device:
     """The device with this name; ``auto`` is CUDA where there is one, else the CPU."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    known = [
-        "cpu",
-        *["cuda"] * torch.cuda.is_available(),
-        *(f"cuda:{n}" for n in range(torch.cuda.device_count())),
-    ]
+    known = ["cpu", *["cuda"] * torch.cuda.is_available(), *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
     if name not in known:
         raise InputError(f"There is no device {name!r} here. Choose auto, {', '.join(known)}.")
     return torch.device(name)
@@ -94,9 +90,7 @@ class Fitter:
             checkpoint=checkpoint,
             on_epoch=on_epoch,
         )
-        return Fit(
-            network, history, sum(epoch.pairs for epoch in history), sum(epoch.seconds for epoch in history)
-        )
+        return Fit(network, history, sum(epoch.pairs for epoch in history), sum(epoch.seconds for epoch in history))
 
     @cached_property
     def _priors(self) -> Priors:

@@ -12,6 +12,7 @@ weak evidence changes little.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -65,7 +66,7 @@ class FocusSearch:
 
     def __init__(
         self, network: AdditiveNetwork, priors: Priors, activations: Tensor, inverse: Tensor, noise: float
-    ):
+    ) -> None:
         self.priors = priors
         self.deviation = activations.std(0).clamp(min=0.05)
         self.scores = (activations / self.deviation).T.contiguous()
@@ -77,7 +78,7 @@ class FocusSearch:
         sizes = network.link_pathway.bincount(minlength=len(network.blueprint.hierarchy))
         starts = sizes.cumsum(0) - sizes
         self.groups = []
-        for narrower, width in zip(WIDTHS, WIDTHS[1:], strict=False):
+        for narrower, width in pairwise(WIDTHS):
             pathways = ((sizes > narrower) & (sizes <= width)).nonzero()[:, 0]
             if not len(pathways):
                 continue
@@ -87,14 +88,10 @@ class FocusSearch:
             features = network.link_feature[links]
             overlap = whitened[features] @ self.scores[features].mT * (real[:, None] & real[..., None])
             values, rotation = torch.linalg.eigh(overlap.double())
-            variance = (
-                noise * activations.new_tensor(PATHWAY_VARIANCES)[:, None] / sizes[pathways, None, None]
-            )
+            variance = noise * activations.new_tensor(PATHWAY_VARIANCES)[:, None] / sizes[pathways, None, None]
             information = variance * values.float().clamp(min=0)[:, None]
             shrinkage, charge = variance / (1 + information), information.log1p().sum(2, keepdim=True) / 2
-            self.groups.append(
-                _Group(pathways, links, features, rotation.float() * real[..., None], shrinkage, charge)
-            )
+            self.groups.append(_Group(pathways, links, features, rotation.float() * real[..., None], shrinkage, charge))
 
     def search(self, labels: Tensor, weights: Tensor) -> Focus:
         """The posterior mean effect for each target, from its centred labels and their ridge weights."""
@@ -107,10 +104,7 @@ class FocusSearch:
     def _search(self, weights: Tensor, first: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         device, targets = weights.device, weights.shape[1]
         gene_prior, pathway_prior = (
-            torch.from_numpy(prior[first : first + targets].toarray())
-            .to(device)
-            .add_(flat / prior.shape[1])
-            .log_()
+            torch.from_numpy(prior[first : first + targets].toarray()).to(device).add_(flat / prior.shape[1]).log_()
             for prior, flat in ((self.priors.genes, odds.ANY_GENE), (self.priors.pathways, odds.ANY_PATHWAY))
         )
         evidence = self.scores @ weights
@@ -126,9 +120,7 @@ class FocusSearch:
         pathway_odds = torch.full_like(pathway_prior, -torch.inf)
         for group in self.groups:
             rotated = group.rotation.mT @ evidence[group.features]
-            pathway_odds[:, group.pathways] = _average(
-                group.shrinkage @ rotated.square_() / 2 - group.charge, 1
-            ).T
+            pathway_odds[:, group.pathways] = _average(group.shrinkage @ rotated.square_() / 2 - group.charge, 1).T
         # The zero is "no focused effect".
         posterior = pad(torch.cat([gene_odds, pathway_odds + pathway_prior], dim=1), (0, 1)).softmax(1)
         gene_share, pathway_share = posterior[:, : genes.shape[1]], posterior[:, genes.shape[1] : -1]
@@ -141,16 +133,10 @@ class FocusSearch:
         links, weights = best.new_zeros(*best.shape, FOCUS_LINKS), share.new_zeros(*best.shape, FOCUS_LINKS)
         for group in self.groups:
             target, slot, member = (best[..., None] == group.pathways).nonzero().T
-            features, rotation, shrinkage = (
-                group.features[member],
-                group.rotation[member],
-                group.shrinkage[member],
-            )
+            features, rotation, shrinkage = (group.features[member], group.rotation[member], group.shrinkage[member])
             rotated = rotation.mT @ evidence[features, target[:, None], None]
             factors = shrinkage @ rotated.square() / 2 - group.charge[member]
-            effect = (rotation @ (shrinkage.mT @ factors.softmax(1) * rotated))[..., 0] / self.deviation[
-                features
-            ]
+            effect = (rotation @ (shrinkage.mT @ factors.softmax(1) * rotated))[..., 0] / self.deviation[features]
             links[target, slot, : features.shape[1]] = group.links[member]
             weights[target, slot, : features.shape[1]] = effect * share[target, slot, None]
         largest = weights.flatten(1).abs().topk(FOCUS_LINKS, dim=1).indices

@@ -85,9 +85,7 @@ def claim(name: str) -> Iterator[Path]:
         with run_lock(name).acquire(timeout=1):
             yield run_folder(name)
     except Timeout:
-        raise InputError(
-            f"A run named {name!r} is already training. Wait for it, or choose another name."
-        ) from None
+        raise InputError(f"A run named {name!r} is already training. Wait for it, or choose another name.") from None
     except OSError as error:
         raise store.unwritable(error) from None
 
@@ -117,12 +115,7 @@ def run_job(job: Job, progress: OnProgress = quiet) -> "Model":
             from biovnn_core.training.pipeline import train
 
             model = train(
-                cohort,
-                job.settings,
-                device=job.device,
-                forest=job.forest,
-                checkpoints=folder,
-                progress=report,
+                cohort, job.settings, device=job.device, forest=job.forest, checkpoints=folder, progress=report
             )
             report(Progress("Saving", 0.98))
             model = store.save(model, job.name, replace=job.replace)
@@ -157,9 +150,7 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         return simulate().cohort
 
     def downloading(file: str, done: int, size: int | None) -> None:
-        progress(
-            Progress(f"Downloading {file}: {done / 1e6:.0f}{f' of {size / 1e6:.0f}' if size else ''} MB", 0.0)
-        )
+        progress(Progress(f"Downloading {file}: {done / 1e6:.0f}{f' of {size / 1e6:.0f}' if size else ''} MB", 0.0))
 
     files, reference = download(job.release, progress=downloading) if job.release else (None, None)
     if job.folder:
@@ -176,9 +167,7 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         expression,
         dependency,
         samples=samples,
-        reference=read_reference(
-            job.reference or reference, gene_sets=job.gene_sets, relations=job.relations
-        ),
+        reference=read_reference(job.reference or reference, gene_sets=job.gene_sets, relations=job.relations),
         lines=read_names(job.lines) if job.lines else None,
     )
     progress(Progress("Read the files", 0.0, notes=tuple(cohort.notes)))

@@ -3,6 +3,7 @@
 import hashlib
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -58,10 +59,7 @@ def train(
     inputs = torch.from_numpy(network_inputs(features, features, settings) if additive else features.copy())
     del features
 
-    tensors = [
-        inputs[: len(screened)],
-        *(_tensor(screen.probabilities) for screen in (measured, cohort.dependency)),
-    ]
+    tensors = [inputs[: len(screened)], *(_tensor(screen.probabilities) for screen in (measured, cohort.dependency))]
     data = _fingerprint(blueprint, lines, tensors)
     if checkpoints:
         checkpoints /= _hash((data, settings), [])
@@ -69,11 +67,12 @@ def train(
     fitter = Fitter(blueprint, settings, lines, checkpoints, *(tensor.to(where) for tensor in tensors))
 
     count = settings.folds + additive
-    networks, histories, pairs, seconds = [], [], 0, 0.0
+    histories: list[list[Epoch]] = []
+    networks, pairs, seconds = [], 0, 0.0
     for number in range(count):
         step = f"Fold {number + 1} of {settings.folds}" if number < settings.folds else "Refit on all lines"
         progress(Progress(step, FITTING_SHARE * number / count))
-        expected = min(settings.max_epochs, np.mean([len(past) for past in histories] or USUAL_EPOCHS))
+        expected = min(settings.max_epochs, fmean([len(past) for past in histories] or [USUAL_EPOCHS]))
         report = partial(_report_epoch, progress, step, number, count, expected)
         fit = fitter.fit(number, np.flatnonzero(folds != number), report)
         # Whatever the device, a model is kept and used on the CPU.
@@ -138,18 +137,14 @@ def score(
         methods, expression.loc[labels.index], labels, lines.loc[labels.index, "lineage"], folds
     )
     held_out = labels[folds >= 0]
-    return evaluate(
-        {"model": predictions.loc[held_out.index].to_numpy(), **others}, held_out, folds[folds >= 0]
-    )
+    return evaluate({"model": predictions.loc[held_out.index].to_numpy(), **others}, held_out, folds[folds >= 0])
 
 
 def _tensor(table: pd.DataFrame) -> torch.Tensor:
     return torch.from_numpy(np.array(table.to_numpy(), np.float32, order="C"))
 
 
-def _report_epoch(
-    progress: OnProgress, step: str, number: int, count: int, expected: float, epoch: Epoch
-) -> None:
+def _report_epoch(progress: OnProgress, step: str, number: int, count: int, expected: float, epoch: Epoch) -> None:
     done = (number + epoch.epoch / max(expected, epoch.epoch + 1)) / count
     progress(Progress(f"{step}, epoch {epoch.epoch}", FITTING_SHARE * done, number, epoch))
 

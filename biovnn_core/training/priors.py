@@ -30,20 +30,14 @@ def priors(blueprint: Blueprint) -> Priors:
     """Favour the target itself, its likely paralogues, its small pathways' genes, and its pathways."""
     features, targets = blueprint.features, blueprint.targets
     own = membership([{target} for target in targets], features)
-    families = (
-        pd.Series(features).groupby([MEMBER_SUFFIX.sub("", gene) for gene in features]).agg(set).to_dict()
-    )
-    family = membership(
-        [families.get(MEMBER_SUFFIX.sub("", gene), set()) - {gene} for gene in targets], features
-    )
+    families = pd.Series(features).groupby([MEMBER_SUFFIX.sub("", gene) for gene in features]).agg(set).to_dict()
+    family = membership([families.get(MEMBER_SUFFIX.sub("", gene), set()) - {gene} for gene in targets], features)
     small = [genes for genes in blueprint.hierarchy.genes.values() if 0 < len(genes) <= LARGEST_NEIGHBOURHOOD]
     closeness = sparse.diags_array(np.array([len(genes) ** -2.0 for genes in small]), shape=(len(small),) * 2)
     neighbours = membership(small, targets).T @ closeness @ membership(small, features)
     holds = membership(list(blueprint.hierarchy.direct_genes.values()), targets).T
     return Priors(
-        (OWN_GENE * own + FAMILY * _shared(family) + NEIGHBOURS * _shared(neighbours))
-        .astype(np.float32)
-        .tocsr(),
+        (OWN_GENE * own + FAMILY * _shared(family) + NEIGHBOURS * _shared(neighbours)).astype(np.float32).tocsr(),
         (OWN_PATHWAYS * _shared(holds)).astype(np.float32).tocsr(),
     )
 

@@ -26,7 +26,7 @@ class Progress:
     notes: tuple[str, ...] = ()
 
 
-OnProgress = Callable[[Progress], None]
+OnProgress = Callable[[Progress], object]
 
 
 def quiet(progress: Progress) -> None:

@@ -23,9 +23,7 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
     features = _expressed(cohort.expression.loc[cohort.dependency.values.index])
     wired = [gene for gene in features if gene in hierarchy.genes[ROOT]]
     if len(wired) < FEWEST_GENES:
-        raise InputError(
-            f"Only {len(wired)} expressed genes are in any pathway. Check the gene sets and names."
-        )
+        raise InputError(f"Only {len(wired)} expressed genes are in any pathway. Check the gene sets and names.")
     features = features if additive else wired
     targets = _targets(cohort, settings)
 
@@ -37,9 +35,7 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
     )
     if len(hierarchy) == 1:
         needs = "" if additive else " and a target"
-        raise InputError(
-            f"No pathway holds {FEWEST_GENES} measured genes{needs}. Choose other gene sets or targets."
-        )
+        raise InputError(f"No pathway holds {FEWEST_GENES} measured genes{needs}. Choose other gene sets or targets.")
     if settings.shuffle:
         hierarchy = shuffle_hierarchy(hierarchy, modelled, share=settings.shuffle, seed=settings.seed)
     if additive and (outside := set(features) - hierarchy.genes[ROOT]):
@@ -53,9 +49,7 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
 
 def has_both_classes(probabilities: pd.DataFrame) -> pd.Series:
     """Whether each gene has enough dependent and nondependent lines to learn from."""
-    return ((probabilities >= 0.5).sum() >= FEWEST_PER_CLASS) & (
-        (probabilities < 0.5).sum() >= FEWEST_PER_CLASS
-    )
+    return ((probabilities >= 0.5).sum() >= FEWEST_PER_CLASS) & ((probabilities < 0.5).sum() >= FEWEST_PER_CLASS)
 
 
 def _expressed(expression: pd.DataFrame) -> list[str]:

@@ -32,9 +32,7 @@ def shuffle_hierarchy(hierarchy: Hierarchy, modelled: set[str], *, share: float,
     }
     relations = [(parent, swap.get(child, child)) for parent, child in hierarchy.relations]
     # The ids and names must not pass for Reactome's.
-    label = {pathway: f"random-{number}" for number, pathway in enumerate(hierarchy.ids[:-1], 1)} | {
-        ROOT: ROOT
-    }
+    label = {pathway: f"random-{number}" for number, pathway in enumerate(hierarchy.ids[:-1], 1)} | {ROOT: ROOT}
     return Hierarchy.build(
         {label[pathway]: members for pathway, members in genes.items()},
         [(label[parent], label[child]) for parent, child in relations],

@@ -113,9 +113,7 @@ def test_z_scores_per_gene():
     ribosomal = [f"RPL{number}" for number in (3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 15)]
     others = sorted(set(filter(None, approved(map(str, range(1, 1800))))) - set(ribosomal))
     random = np.random.default_rng(0)
-    levels = np.r_[np.full(12, 12), random.gamma(2, 2, len(others))] + random.normal(
-        size=(40, 12 + len(others))
-    )
+    levels = np.r_[np.full(12, 12), random.gamma(2, 2, len(others))] + random.normal(size=(40, 12 + len(others)))
     table = pd.DataFrame(levels, [f"line {number}" for number in range(40)], ribosomal + others)
     scores = (table - table.mean()) / table.std()
     # A panel, part of a cohort, and a single sample each show it in another way.
@@ -126,20 +124,7 @@ def test_z_scores_per_gene():
         np.testing.assert_allclose(read_expression(accepted).values, accepted, rtol=1e-6)
 
 
-PIECES = [
-    *',,;\t\n\n\r"# .-01',
-    "TP53",
-    "7157",
-    "1.5",
-    "1,5",
-    "NA",
-    "inf",
-    "ModelID",
-    "TPM",
-    "#1.3\n",
-    "é",
-    "\0",
-]
+PIECES = [*',,;\t\n\n\r"# .-01', "TP53", "7157", "1.5", "1,5", "NA", "inf", "ModelID", "TPM", "#1.3\n", "é", "\0"]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)

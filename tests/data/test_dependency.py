@@ -7,9 +7,7 @@ from biovnn_core.errors import InputError
 
 
 def screen(first, second):
-    return read_dependency(
-        Upload("screen.csv", f",KRAS (3845),MYC (4609),TP53\nA,{first}\nB,{second}\n".encode())
-    )
+    return read_dependency(Upload("screen.csv", f",KRAS (3845),MYC (4609),TP53\nA,{first}\nB,{second}\n".encode()))
 
 
 @pytest.mark.parametrize(
@@ -30,8 +28,7 @@ def test_kinds(rows, kind, probabilities):
 
 
 @pytest.mark.parametrize(
-    "rows",
-    [["0,3.5,9", "1,0,7"], ["-0.8,0,3", "-0.5,0.2,1"], ["-2.4,0,2.3", "-1,0,1"], ["-0.1,0.5,1", "0,0,1"]],
+    "rows", [["0,3.5,9", "1,0,7"], ["-0.8,0,3", "-0.5,0.2,1"], ["-2.4,0,2.3", "-1,0,1"], ["-0.1,0.5,1", "0,0,1"]]
 )
 def test_other_scales_are_refused(rows):
     with pytest.raises(InputError, match=r"screen\.csv does not look like dependency"):

@@ -58,9 +58,7 @@ def point_at(port, monkeypatch):
         return Remote(name, f"http://127.0.0.1:{port}/{name}", size, digest, publisher, "CC0")
 
     monkeypatch.setattr(downloads, "RELEASES", {"T1": [remote(name, "DepMap") for name in list(CONTENT)[:2]]})
-    monkeypatch.setattr(
-        catalogue, "REFERENCE", [remote(UNHASHED, "Reactome"), remote("categories.tsv", "DGIdb")]
-    )
+    monkeypatch.setattr(catalogue, "REFERENCE", [remote(UNHASHED, "Reactome"), remote("categories.tsv", "DGIdb")])
 
 
 @pytest.fixture
@@ -81,9 +79,7 @@ def fetch(progress=lambda *step: None):
 
 
 def stored(folder):
-    return {
-        path.name: path.read_bytes() for path in folder.glob("data/*/*") if path.suffix not in (".sha256", "")
-    }
+    return {path.name: path.read_bytes() for path in folder.glob("data/*/*") if path.suffix not in (".sha256", "")}
 
 
 def test_files_arrive_once_and_can_be_read(server, tmp_path):
@@ -158,10 +154,7 @@ def test_no_server(server, monkeypatch):
 
 
 def test_two_downloads_do_not_mix(server, tmp_path):
-    with (
-        FileLock(tmp_path / "data" / "depmap-T1" / ".lock"),
-        pytest.raises(InputError, match="Another download"),
-    ):
+    with FileLock(tmp_path / "data" / "depmap-T1" / ".lock"), pytest.raises(InputError, match="Another download"):
         fetch()
 
 

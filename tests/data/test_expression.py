@@ -105,14 +105,7 @@ def test_forms(form, transposed):
 
 @pytest.mark.parametrize(
     "frame",
-    [
-        CLEAN,
-        CLEAN.T,
-        CLEAN.reset_index(),
-        described(CLEAN.T).reset_index(),
-        CLEAN.astype(object),
-        CLEAN.astype(str),
-    ],
+    [CLEAN, CLEAN.T, CLEAN.reset_index(), described(CLEAN.T).reset_index(), CLEAN.astype(object), CLEAN.astype(str)],
 )
 def test_frames(frame):
     values = read_expression(frame).values
@@ -123,9 +116,7 @@ def test_frames(frame):
 
 @pytest.mark.parametrize("header", ["#gene,file\n", ""])
 def test_a_blank_first_value_is_no_header(header):
-    np.testing.assert_array_equal(
-        read(header + "TP53,NA\nMYC,1\nKRAS,2\n").values.loc["file"], [np.nan, 1, 2]
-    )
+    np.testing.assert_array_equal(read(header + "TP53,NA\nMYC,1\nKRAS,2\n").values.loc["file"], [np.nan, 1, 2])
 
 
 def test_long_rows():
@@ -203,9 +194,7 @@ def test_rsem_and_star_files_give_their_tpm_under_their_names():
 
 def test_cbioportal_ids_are_no_sample_and_stand_in_for_a_missing_symbol():
     table = CLEAN.T.set_axis(["", *GENES[1:]]).assign(Entrez_Gene_Id=ENTREZ)
-    assert_same(
-        read(table[["Entrez_Gene_Id", *CLEAN.index]].to_csv(sep="\t", index_label="Hugo_Symbol")).values
-    )
+    assert_same(read(table[["Entrez_Gene_Id", *CLEAN.index]].to_csv(sep="\t", index_label="Hugo_Symbol")).values)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -240,9 +229,7 @@ def test_duplicates_blanks_and_missing_genes():
     first = Upload("a.csv", b"gene,a,b\nTP53,1,9\nTP53,5,\nAARS,70,70\nAARS1,2,3\nMYC,NA,4\nNOT_A_GENE,1,1\n")
     expression = read_expression(first, Upload("b.csv", b"gene,c\nKRAS,6\nMYC,7\n"))
     expected = [[5, 2, np.nan, np.nan], [9, 3, 4, np.nan], [np.nan, np.nan, 7, 6]]
-    assert_same(
-        expression.values, pd.DataFrame(expected, list("abc"), ["TP53", "AARS1", "MYC", "KRAS"], "float32")
-    )
+    assert_same(expression.values, pd.DataFrame(expected, list("abc"), ["TP53", "AARS1", "MYC", "KRAS"], "float32"))
     report = expression.reports[0]
     assert (report.duplicated, report.blank_cells, report.unknown) == (["TP53", "AARS1"], 1, ["NOT_A_GENE"])
     assert report.lines()[0] == "a.csv: 2 samples and 3 genes, genes in rows."
@@ -274,18 +261,14 @@ def test_blocks_join_up_and_may_differ_in_their_cells(monkeypatch):
 
 @seeded
 @given(
-    st.lists(
-        st.text(st.characters(categories="LNPS"), min_size=1, max_size=8), min_size=2, max_size=5, unique=True
-    ),
+    st.lists(st.text(st.characters(categories="LNPS"), min_size=1, max_size=8), min_size=2, max_size=5, unique=True),
     st.data(),
     st.sampled_from([{}, {"sep": "\t"}, {"sep": ";", "decimal": ","}, {"quoting": 1}]),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.booleans(),
 )
 def test_any_table_comes_back(samples, data, options, encoding, transposed):
-    numbers = data.draw(
-        arrays("float32", (len(samples), 6), elements=st.floats(0, 1e6, width=32) | st.just(np.nan))
-    )
+    numbers = data.draw(arrays("float32", (len(samples), 6), elements=st.floats(0, 1e6, width=32) | st.just(np.nan)))
     numbers[:, 0] = 0.5
     # The digit keeps a name from being a header with a meaning, such as Description.
     table = pd.DataFrame(numbers, [f"{name}7" for name in samples], GENES)

@@ -4,16 +4,7 @@ from biovnn_core.data.genes import approved, find_gene, former_symbols, gene_nam
 from biovnn_core.errors import InputError
 
 NAMES = {
-    "TP53": [
-        " tp53 ",
-        "p53",
-        "7157",
-        "7157.0",
-        "ENSG00000141510.18",
-        "TP53 (Unknown)",
-        "TP53|7157",
-        "MYC (7157)",
-    ],
+    "TP53": [" tp53 ", "p53", "7157", "7157.0", "ENSG00000141510.18", "TP53 (Unknown)", "TP53|7157", "MYC (7157)"],
     "C1orf21": ["C1ORF21"],
     "HLA-A": ["HLA.A"],
     "QARS1": ["QARS"],

@@ -21,8 +21,7 @@ def upload(text):
     [
         MODEL,
         'DepMap_ID,stripped_cell_line_name,CCLE Name,lineage,disease\nACH-1,HL60,x,Myeloid,"Leukemia, acute"',
-        "CCLE_Name;DepMap_ID;stripped_cell_line_name;primary_disease;lineage\n"
-        "x;ACH-1;HL60;Leukemia, acute;Myeloid",
+        "CCLE_Name;DepMap_ID;stripped_cell_line_name;primary_disease;lineage\nx;ACH-1;HL60;Leukemia, acute;Myeloid",
     ],
 )
 def test_depmap_layouts(text):
@@ -41,11 +40,7 @@ def test_a_lab_s_table():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [
-        ("id,a\nx,1\nx,2\n", "duplicate ids: x"),
-        ("id,a\nx,1\n,2\n", "row 2"),
-        ("id,a,a\nx,1,2\n", "columns: a"),
-    ],
+    [("id,a\nx,1\nx,2\n", "duplicate ids: x"), ("id,a\nx,1\n,2\n", "row 2"), ("id,a,a\nx,1,2\n", "columns: a")],
 )
 def test_refusals(text, message):
     with pytest.raises(InputError, match=message):

@@ -30,9 +30,7 @@ def upload(text):
 def test_a_folder(tmp_path, compressed):
     for name, text in FILES.items():
         content = upload(text).content
-        (tmp_path / (name + ".gz" * compressed)).write_bytes(
-            gzip.compress(content) if compressed else content
-        )
+        (tmp_path / (name + ".gz" * compressed)).write_bytes(gzip.compress(content) if compressed else content)
     reference = read_reference(tmp_path)
     assert reference.hierarchy.ids == ["R-HSA-2", "R-HSA-1", "R-HSA-9", ROOT]
     assert list(reference.hierarchy.names.values())[:3] == ["Same β --> name", "Same β --> name", "Top"]
@@ -97,16 +95,13 @@ def test_refusals(sets, relations, message):
 @pytest.mark.parametrize("column", ["approved", "drug_is_approved"])
 def test_interactions(column):
     rows = ["AARS|A|TRUE", "AARS1|A|NULL", 'KRAS|5"-B|false', "KRAS|C|NULL", "NULL|D|TRUE", "MYC|NULL|NULL"]
-    drugs, genes = read_interactions(
-        upload("\n".join(["# version 5", f"gene_name|drug_name|{column}", *rows]))
-    )
+    drugs, genes = read_interactions(upload("\n".join(["# version 5", f"gene_name|drug_name|{column}", *rows])))
     assert drugs.to_numpy().tolist() == [["AARS1", "A", True], ["KRAS", '5"-B', False], ["KRAS", "C", pd.NA]]
     assert genes == {"AARS1", "KRAS", "MYC"}
 
 
 @pytest.mark.parametrize(
-    "header",
-    ["gene_claim_name|gene_category_name", "name|category", "name|name-2", "entrez_gene_symbol|category"],
+    "header", ["gene_claim_name|gene_category_name", "name|category", "name|name-2", "entrez_gene_symbol|category"]
 )
 def test_categories(header):
     assert read_categories(upload(f"{header}\nHER2|KINASE\nnothing|KINASE\nMYC|NULL")) == {"ERBB2"}

@@ -30,10 +30,7 @@ def test_layouts(tmp_path, names):
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        (
-            [f"{TPM}BatchCorrected.csv", "CRISPRGeneEffect.csv"],
-            "BatchCorrected.csv, name it with --expression",
-        ),
+        ([f"{TPM}BatchCorrected.csv", "CRISPRGeneEffect.csv"], "BatchCorrected.csv, name it with --expression"),
         ([f"{TPM}.csv"], "no dependency file"),
         ([f"{TPM}.csv", f"{TPM} (1).csv", "CRISPRGeneEffect.csv"], "Keep one"),
         ([f"{TPM}.csv", "CCLE_expression.csv", "CRISPRGeneEffect.csv"], "mixes DepMap releases"),

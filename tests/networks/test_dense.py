@@ -13,9 +13,7 @@ from biovnn_core.settings import Settings
 
 GENES = [f"G{number}" for number in range(80)]
 # A leaf of 14 units and two of 10, then one parent, then the root.
-HIERARCHY = Hierarchy.build(
-    {"a": GENES[:70], "b": GENES[70:75], "c": GENES[75:], "ab": []}, [("ab", "a"), ("ab", "b")]
-)
+HIERARCHY = Hierarchy.build({"a": GENES[:70], "b": GENES[70:75], "c": GENES[75:], "ab": []}, [("ab", "a"), ("ab", "b")])
 BLUEPRINT = Blueprint(HIERARCHY, GENES, ["G0", "G72", "nowhere"])
 
 
@@ -70,9 +68,7 @@ def test_gradients_match_torchs_layers_without_dropout(monkeypatch):
     learn = network.learner(expression)
     for _ in range(2):
         assert_close(learn(batch, generator), last.detach())
-        assert_close(
-            [level.weight.grad for level in network.levels], [body[0].weight.grad for body, _ in levels]
-        )
+        assert_close([level.weight.grad for level in network.levels], [body[0].weight.grad for body, _ in levels])
 
 
 def test_a_stored_network_predicts_as_torchs_layers_do(monkeypatch):

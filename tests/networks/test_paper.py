@@ -59,9 +59,7 @@ def blueprints(draw):
     return Blueprint(Hierarchy.build(genes, relations), GENES[draw(st.integers(0, 40)) :], targets)
 
 
-rules = st.builds(
-    Settings, width_rule=st.sampled_from(["code", "text"]), mask_rule=st.sampled_from(["code", "text"])
-)
+rules = st.builds(Settings, width_rule=st.sampled_from(["code", "text"]), mask_rule=st.sampled_from(["code", "text"]))
 limits = st.sampled_from([(1, 0), paper_blocks.CPU_LIMITS, paper_blocks.GPU_LIMITS])
 
 
@@ -210,11 +208,7 @@ def test_threads_get_the_results_of_single_calls():
 
     def everything(target):
         lines = expression[target:]
-        return (
-            network.log_odds(lines),
-            network.states(lines, target),
-            network.link_contributions(lines, target),
-        )
+        return (network.log_odds(lines), network.states(lines, target), network.link_contributions(lines, target))
 
     targets = [*range(7)] * 3
     with ThreadPoolExecutor(4) as pool:

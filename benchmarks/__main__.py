@@ -1,0 +1,50 @@
+"""Measure accuracy, false discoveries and speed, and print the results.
+
+    python -m benchmarks DATA_FOLDER [PART ...] [--device cuda]
+
+The folder holds ``depmap/``, ``reference/`` and ``formats/``; docs/speed.md lists the files. Without a part,
+everything runs that takes minutes. ``forest``, ``controls`` and ``scale_lines`` take longer, and run only by name.
+"""
+
+import argparse
+import os
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import pandas as pd
+
+PARTS = {
+    "accuracy": "accuracy.cohorts",
+    "planted": "accuracy.planted",
+    "later": "accuracy.later",
+    "tumours": "accuracy.tumours",
+    "null": "discoveries.null",
+    "findings": "discoveries.findings",
+    "paper_network": "paper_network.measure",
+    "reading": "reading.measure",
+    "interfaces": "interfaces.measure",
+    "browser": "browser.measure",
+    "scale": "scale.depmap",
+    "scale_targets": "scale.all_targets",
+}
+SLOW = {"forest": "accuracy.forest", "controls": "accuracy.controls", "scale_lines": "scale.many_lines"}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS | SLOW))
+    parser.add_argument("--device", default="cpu")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS | SLOW):
+        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+    for part in arguments.parts or PARTS:
+        module, function = (PARTS | SLOW)[part].split(".")
+        # Each part has a store of its own, and leaves the user's alone.
+        with tempfile.TemporaryDirectory() as os.environ["BIOVNN_CACHE"]:
+            result = getattr(import_module(f"benchmarks.{module}"), function)(
+                arguments.data.resolve(), arguments.device
+            )
+        table = pd.Series(result, dtype=object) if isinstance(result, dict) else result
+        pd.set_option("display.max_colwidth", None)
+        print(f"\n## {part}\n{table.to_string(float_format='{:,.4f}'.format)}", flush=True)

@@ -1,0 +1,91 @@
+"""What users wait for in Chromium, which shares the machine with the server."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.cohorts import files
+from benchmarks.timing import command
+from biovnn_core import store
+from biovnn_core.paths import cache_dir
+from tests.driver import Tab, chromium, server
+
+GENES, SESSIONS = 12, 10
+# The page's own clock: from the key or click to the last chart drawn, without the driver's round trips.
+STOPWATCH = """
+for (const event of ["keydown", "mouseup"]) addEventListener(event, () => (window.began = performance.now()), true)
+new MutationObserver(() => (window.ended = performance.now()))
+  .observe(document, { subtree: true, attributeFilter: ["data-drawn", "data-test-script-state"] })
+"""
+
+
+def measure(data: Path, device: str) -> dict[str, float]:
+    """Seconds on the main cohort with the default targets, and to the demo from an empty store."""
+    command("train", "main", device=device, **files(data))
+    with chromium() as browser, tempfile.TemporaryDirectory() as empty:
+        started = time.perf_counter()
+        with server(empty) as (address, _):
+            Tab(browser, address, guard=False).open()
+            demo = time.perf_counter() - started
+    return {"launch to demo, empty store": demo, **session("main")}
+
+
+def session(name: str) -> dict[str, float]:
+    """Launch, browse genes that were not seen before, then open ten sessions at once."""
+    genes = list(store.load(name).targets.query("scored").sample(2 * GENES + SESSIONS, random_state=1).index)
+    results, times = {}, defaultdict(list)
+    with chromium() as browser:
+        tab = Tab(browser, "", height=900, guard=False)
+        tab.context.add_init_script(STOPWATCH)
+        started = time.perf_counter()
+        with server(cache_dir()) as (tab.address, process):
+            tab.page.goto(f"{tab.address}/?model={name}", wait_until="commit")
+            tab.page.locator("h1").wait_for()
+            results["launch to first content"] = time.perf_counter() - started
+            tab.settle(0)
+            results["launch to whole page"] = time.perf_counter() - started
+
+            @contextmanager
+            def timed(kind: str) -> Iterator[None]:
+                time.sleep(0.3)
+                yield
+                times[kind].append(tab.page.evaluate("window.ended - window.began") / 1000)
+
+            # A page's first visit also fetches its scripts, and is timed on its own.
+            for title in ("Hierarchy", "Reactions", "Cell line", "Compare groups", "My samples", "Models", "Gene"):
+                with timed("first visit to a page"):
+                    tab.visit(title)
+            for gene in genes[:GENES]:
+                with timed("new gene"):
+                    tab.pick("Gene", gene, f"gene={gene}")
+            tab.press("Pathways")
+            for gene in genes[GENES : 2 * GENES]:
+                with timed("new gene"):
+                    tab.pick("Gene", gene, f"gene={gene}")
+                tab.point("ranking", index=2)
+                with timed("other interaction"):
+                    tab.click()
+                for view in ("Heat map", "Biomarkers", "Predictions", "Pathways"):
+                    with timed("other interaction"):
+                        tab.press(view)
+            with timed("export"):
+                tab.download(tab.chart("states").get_by_text("PDF"))
+            for kind, values in times.items():
+                results |= {f"{kind}, median": np.median(values), f"{kind}, 95th percentile": np.quantile(values, 0.95)}
+
+            tabs = [Tab(browser, tab.address, height=900, guard=False) for _ in range(SESSIONS)]
+            started = time.perf_counter()
+            for other, gene in zip(tabs, genes[-SESSIONS:], strict=True):
+                other.page.goto(f"{tab.address}/gene?model={name}&gene={gene}&view=pathways", wait_until="commit")
+            for other in tabs:
+                other.settle(0)
+            results["ten sessions at once"] = time.perf_counter() - started
+            results["errors"] = sum(len(each.faults) + (not each.chart("states").count()) for each in [tab, *tabs])
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            results["server's peak gigabytes"] = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
+    return results

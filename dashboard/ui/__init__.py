@@ -1,0 +1,1 @@
+"""What the pages share: the model, the address, pickers, charts and tables."""

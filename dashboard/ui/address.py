@@ -1,0 +1,130 @@
+"""The view's choices live in the address, so that a link reproduces it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from biovnn_core.errors import InputError, unknown
+from ui.messages import plain
+
+# These follow the user from page to page. Any other key belongs to one page.
+CARRIED = ("model", "gene", "pathway", "line")
+# These were chosen for one gene, so a new gene forgets them.
+OF_GENE = ("pathway", "feature", "within", "other")
+
+
+def _choices() -> dict[str, str]:
+    return st.session_state.setdefault("choices", {})
+
+
+def begin(page: str) -> None:
+    """Take in the address at the start of a run."""
+    choices = _choices()
+    if st.session_state.setdefault("page", page) != page:
+        st.session_state["page"] = page
+        for key in set(choices) - set(CARRIED):
+            del choices[key]
+    # The address wins only if the user changed it: by a link, or by the back button.
+    if (found := st.query_params.to_dict()) != st.session_state.get("published"):
+        choices.update(found)
+        st.session_state["published"] = found
+
+
+def publish() -> None:
+    """Write the choices into the address at the end of a run."""
+    # Even the gene that a user's own sample ranks first would tell on it, in the browser's history.
+    private = st.session_state["page"] == "samples"
+    public = {key: value for key, value in _choices().items() if key == "model" or not private}
+    if st.query_params.to_dict() != public:
+        st.query_params.from_dict(public)
+    st.session_state["published"] = public
+
+
+def get(key: str) -> str | None:
+    """The current choice, if there is one."""
+    return _choices().get(key)
+
+
+def put(**choices: str | None) -> None:
+    """Change choices; None forgets one."""
+    if choices.get("gene", get("gene")) != get("gene") and get("gene") is not None:
+        choices = dict.fromkeys(OF_GENE) | choices
+    for key, value in choices.items():
+        if value is None:
+            _choices().pop(key, None)
+        else:
+            _choices()[key] = value
+
+
+def go(page: str | None = None, **choices: str | None) -> None:
+    """Change choices and show them, on this page or another."""
+    put(**choices)
+    if page is None:
+        st.rerun()
+    st.switch_page(
+        f"../pages/{page}.py",
+        query_params={key: value for key, value in _choices().items() if key in (*CARRIED, *choices)},
+    )
+
+
+def resolve(key: str, find: Callable[[str], str], default: str, name: Callable[[str], str] = str) -> str:
+    """The choice as ``find`` knows it. An unknown one is reported, and the default stands in."""
+    chosen = get(key)
+    try:
+        value = default if chosen is None else find(chosen)
+    except InputError as error:
+        st.warning(plain(f"{error} Showing {name(default)} instead."))
+        value = default
+    _choices()[key] = value
+    return value
+
+
+def pick(
+    label: str,
+    key: str,
+    options: Sequence[str],
+    *,
+    default: str | None = None,
+    find: Callable[[str], str] | None = None,
+    name: Callable[[str], str] = str,
+    widget: Callable[..., Any] = st.selectbox,
+    **settings: Any,
+) -> str:
+    """A picker that is tied to the address. With ``find``, the user may also type what is not among the options."""
+
+    def listed(value: str) -> str:
+        if value not in options:
+            raise unknown(label.lower(), value, options)
+        return value
+
+    value = resolve(key, find or listed, default or options[0], name)
+    if find:
+        settings["accept_new_options"] = True
+    state = f"pick_{key}"
+    st.session_state[state] = value
+    widget(
+        label, options, key=state, format_func=name, on_change=lambda: put(**{key: st.session_state[state]}), **settings
+    )
+    return value
+
+
+def view(label: str, key: str, views: dict[str, str], **settings: Any) -> str:
+    """A row of buttons, one of which is on."""
+    return pick(label, key, list(views), name=views.__getitem__, widget=st.segmented_control, required=True, **settings)
+
+
+def switch(label: str, key: str, **settings: Any) -> bool:
+    """A toggle that is tied to the address."""
+    state = f"pick_{key}"
+    st.session_state[state] = get(key) == "yes"
+    return st.toggle(
+        label, key=state, on_change=lambda: put(**{key: "yes" if st.session_state[state] else None}), **settings
+    )
+
+
+def text(label: str, key: str, *, widget: Callable[..., Any] = st.text_input, **settings: Any) -> str:
+    """A text box that is tied to the address."""
+    state = f"pick_{key}"
+    st.session_state[state] = get(key) or ""
+    return widget(label, key=state, on_change=lambda: put(**{key: st.session_state[state] or None}), **settings)

@@ -1,0 +1,80 @@
+"""Figures on the page, with clicks and exports. The browser draws them, so the server needs no Chrome."""
+
+import base64
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import plotly
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from biovnn_core.figures.chart import Chart
+from biovnn_core.figures.export import PLOTLY_CONFIG, chart_csv, print_layout, svg_to_pdf, to_html
+from ui.messages import plain
+
+HERE = Path(__file__).parent
+SOURCES = {kind: (HERE / f"chart.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")}
+
+
+def show(
+    chart: Chart, provenance: str, *, key: str, on_click: Callable[[str], None] | None = None, hint: str = ""
+) -> None:
+    """Draw a chart under its title, with its caption and export buttons.
+
+    Parameters
+    ----------
+    on_click
+        Called with the id of a clicked point; ``hint`` tells the user where that leads.
+    """
+    st.subheader(plain(chart.title), anchor=False)
+    _interactive(chart, provenance, f"chart_{key}", on_click)
+    st.caption(plain(f"{chart.caption} {hint}"))
+
+
+def file_name(title: str, provenance: str) -> str:
+    """A safe name for a download, without its ending."""
+    return "simulated_" * ("simulated" in provenance.lower()) + re.sub(r"\W+", "_", title).strip("_")[:80]
+
+
+@st.fragment
+def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[str], None] | None) -> None:
+    data = {
+        "figure": chart.figure.to_json(validate=False),
+        "config": PLOTLY_CONFIG,
+        "print": print_layout(chart, provenance),
+        "name": file_name(chart.title, provenance),
+        "clickable": on_click is not None,
+        "plotly": _script("plotly", Path(plotly.__file__).parent / "package_data" / "plotly.min.js"),
+    }
+    if chart.network:
+        import pyvis
+
+        data["network"] = json.dumps({"nodes": chart.network.nodes, "edges": chart.network.edges})
+        data["vis"] = _script("vis", max(Path(pyvis.__file__).parent.glob("templates/lib/vis-*/vis-network.min.js")))
+    if request := st.session_state.get(key, {}).get("export"):
+        data["download"] = {
+            "id": request["id"],
+            "format": request["format"],
+            "content": base64.b64encode(_export(chart, provenance, request)).decode(),
+        }
+    component = st.components.v2.component("chart", **SOURCES, isolate_styles=False)
+    result = component(key=key, data=data, on_clicked_change=lambda: None, on_export_change=lambda: None)
+    if on_click and result.clicked:
+        on_click(result.clicked)
+
+
+def _export(chart: Chart, provenance: str, request: dict[str, str]) -> bytes:
+    if request["format"] == "pdf":
+        return svg_to_pdf(request["svg"])
+    if request["format"] == "csv":
+        return chart_csv(chart.table, provenance)
+    return to_html(chart.title, provenance, [chart])
+
+
+@st.cache_resource(show_spinner=False)
+def _script(name: str, path: Path) -> str:
+    """The address of a library that a Python package ships. Declaring its folder makes Streamlit serve it."""
+    base = st.get_option("server.baseUrlPath").strip("/")
+    return "/" + f"{base}/component/{declare_component(name, path=path.parent).name}/{path.name}".lstrip("/")

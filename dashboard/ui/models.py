@@ -1,0 +1,106 @@
+"""Which model the pages show, and the results that are kept for it."""
+
+import gc
+import threading
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import streamlit as st
+
+from biovnn_core import store
+from biovnn_core.errors import InputError, unknown
+from biovnn_core.manifest import SIMULATED_NOTICE, Manifest
+from biovnn_core.training.jobs import DEMO, demo_job, run_job
+from ui import address
+from ui.messages import plain
+
+if TYPE_CHECKING:
+    from biovnn_core.model import Model
+
+Result = TypeVar("Result")
+
+
+def choose() -> None:
+    """Show the model picker. With no model stored, build the demo first."""
+    readable, damaged = store.catalogue()
+    if not readable:
+        readable = _build_demo()
+
+    def find(name: str) -> str:
+        if name not in readable:
+            raise InputError(damaged[name]) if name in damaged else unknown("model", name, readable)
+        return name
+
+    manifest = readable[address.resolve("model", find, next(iter(readable)))]
+    with st.sidebar:
+        st.space("xsmall")
+        address.pick("Model", "model", list(readable))
+        st.caption(plain(f"{manifest.kind.capitalize()}; {manifest.created:%Y-%m-%d}"))
+        for message in damaged.values():
+            st.caption(plain(message))
+    if manifest.simulated:
+        st.warning(
+            f"**{SIMULATED_NOTICE}.** The genes and pathways are real; the lines and their measurements are not.",
+            icon=":material/science:",
+        )
+
+
+def current() -> "Model":
+    """The chosen model."""
+    return named(address.get("model") or DEMO)
+
+
+def named(name: str) -> "Model":
+    """A stored model, loaded once for all sessions, and again if it is replaced."""
+    manifest = store.read_manifest(name)
+    return _load(name, manifest.id, tuple(manifest.checksums.values()))
+
+
+def cached(function: Callable[..., Result], model: "Model", *arguments: Any, **options: Any) -> Result:
+    """``function(model, ...)``, shared by all sessions. Never pass it anything that a user uploaded."""
+    key = (model.name, model.manifest.id, function.__module__, function.__name__, repr(arguments), repr(options))
+    return _result(key, lambda: function(model, *arguments, **options))
+
+
+@st.cache_resource(max_entries=4, show_spinner="Loading the model…")
+def _load(name: str, identity: str, checksums: tuple[int, ...]) -> "Model":
+    return store.load(name)
+
+
+@st.cache_resource(max_entries=200, show_spinner=False)
+def _result(key: tuple[str, ...], _compute: Callable[[], Any]) -> Any:
+    return _compute()
+
+
+def _build_demo() -> dict[str, Manifest]:
+    bar = st.progress(0.0, "No model yet: building a demo on simulated data. This takes a few seconds.")
+    with _demo_lock():
+        # Another tab may have built it while this one waited.
+        if not store.catalogue()[0]:
+            name = f"{DEMO}-{len(store.names())}" if store.exists(DEMO) else DEMO
+            run_job(
+                demo_job(name),
+                lambda update: bar.progress(update.done, f"Building a demo on simulated data: {update.step.lower()}"),
+            )
+    bar.empty()
+    if not (readable := store.catalogue()[0]):
+        raise InputError("There is no model. Reload the page to build the demo.")
+    return readable
+
+
+@st.cache_resource
+def _demo_lock() -> threading.Lock:
+    return threading.Lock()
+
+
+@st.cache_resource(show_spinner=False)
+def warm_up() -> None:
+    """Once the first page is up, import what the others will need."""
+
+    def imports() -> None:
+        for module in ("biovnn_core.figures.reports", "scipy.stats", "scipy.cluster.hierarchy", "pyvis.network"):
+            import_module(module)
+        gc.freeze()  # Modules live for good, so no collection need look through them.
+
+    threading.Thread(target=imports, daemon=True).start()

@@ -1,0 +1,127 @@
+"""Pickers for the things that pages are about."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from biovnn_core.data.genes import gene_name
+from biovnn_core.data.lines import read_lines
+from biovnn_core.data.sources import Upload
+from biovnn_core.errors import InputError
+from biovnn_core.explain.groups import groupings
+from biovnn_core.explain.wording import accuracy_sentence
+from biovnn_core.model import Model
+from ui import address
+from ui.messages import explained, plain
+from ui.models import cached
+
+# The paper's own example.
+TELLING_GENE = "ITGAV"
+
+
+def gene(model: Model, *, default: str | None = None) -> str:
+    """A target."""
+
+    def find(name: str) -> str:
+        try:
+            return model.find_target(name)
+        except InputError as error:
+            raise InputError(f"This model has no such target. {error}") from None
+
+    return address.pick(
+        "Gene",
+        "gene",
+        model.blueprint.targets,
+        default=default or telling_gene(model),
+        find=find,
+        help="Old symbols, aliases such as HER2, and ids work too: type one and press Enter.",
+    )
+
+
+def telling_gene(model: Model) -> str:
+    """The paper's example if the model predicts it, else the most surely predicted target."""
+    targets = model.targets
+    if targets["predictable"].get(TELLING_GENE, False):
+        return TELLING_GENE
+    return targets["auroc_low"].fillna(0).idxmax()
+
+
+def verdict(model: Model, gene: str) -> None:
+    """Say how well a gene is predicted; this goes before any explanation of it."""
+    sentence = plain(accuracy_sentence(model, gene))
+    if model.targets.at[gene, "predictable"]:
+        st.success(sentence, icon=":material/check_circle:")
+    else:
+        st.warning(sentence, icon=":material/warning:")
+
+
+def describe(gene: str) -> str:
+    """A gene's long name."""
+    return plain(gene_name(gene))
+
+
+def pathway(model: Model, options: Sequence[str], *, default: str | None = None, label: str = "Pathway") -> str:
+    """A pathway, searched by name."""
+    names = cached(_pathway_labels, model)
+    return address.pick(
+        label, "pathway", options, default=default, find=model.find_pathway, name=lambda key: names.get(key, key)
+    )
+
+
+def line(model: Model, *, default: str, key: str = "line", label: str = "Cell line") -> str:
+    """A line of the cohort."""
+    names = cached(_line_labels, model)
+    return address.pick(
+        label,
+        key,
+        list(names),
+        default=default,
+        find=model.find_line,
+        name=lambda key: names.get(key, key),
+        help="Any spelling of the name, or the id, works too: type it and press Enter.",
+    )
+
+
+def grouping(model: Model, label: str, *, key: str = "by", none: str | None = None) -> pd.Series | None:
+    """A column that sorts lines into groups, from the metadata or from a table that the user adds."""
+    groups = all_groupings(model)
+    options = [*filter(None, [none]), *groups.columns]
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        column = address.pick(label, key, options) if options else None
+        with st.popover("Add a table"):
+            st.file_uploader(
+                "A table with a row for each line, its id or name first: mutation status, say. It stays in this browser session.",
+                key="metadata_upload",
+                on_change=_keep_metadata,
+            )
+    return groups.get(column)
+
+
+def all_groupings(model: Model) -> pd.DataFrame:
+    """The model's metadata columns, after any that the user added."""
+    if upload := st.session_state.get("metadata"):
+        with explained():
+            return groupings(model, read_lines(upload))
+    return cached(groupings, model)
+
+
+def _keep_metadata() -> None:
+    file = st.session_state["metadata_upload"]
+    st.session_state["metadata"] = file and Upload(file.name, file.getvalue())
+    address.put(by=None, rows=None, value=None)
+
+
+def _pathway_labels(model: Model) -> dict[str, str]:
+    return _distinct(model.hierarchy.names)
+
+
+def _line_labels(model: Model) -> dict[str, str]:
+    lines = model.lines.sort_values("name")
+    return _distinct((lines["name"] + (" · " + lines["lineage"]).fillna("")).to_dict())
+
+
+def _distinct(names: dict[str, str]) -> dict[str, str]:
+    count = Counter(names.values())
+    return {key: name if count[name] == 1 else f"{name} ({key})" for key, name in names.items()}

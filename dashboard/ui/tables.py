@@ -1,0 +1,122 @@
+"""Tables on the page: readable headers, clickable rows and a safe CSV."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from biovnn_core.figures.export import chart_csv
+from biovnn_core.figures.performance import SCORE_NAMES
+from ui.charts import file_name
+
+SHARE, SCORE, SMALL, SIGNED = "percent", "%.2f", "%.2g", "%+.2f"
+WIDTHS = {"drugs": 190, "name": 240}
+# A column's header and number format. Any other column is shown under its own name.
+COLUMNS: dict[str, tuple[str, str | None]] = {
+    "gene": ("Gene", None),
+    "name": ("Name", None),
+    "lineage": ("Lineage", None),
+    "status": ("Prediction is", None),
+    "dependent_share": ("Dependent lines", SHARE),
+    "auroc": ("AUROC", SCORE),
+    "lineage_mean_auroc": ("Lineage AUROC", SCORE),
+    "verdict": ("Verdict", None),
+    "predictable": ("Predictable", None),
+    "common_essential": ("Essential", None),
+    "druggable": ("Druggable", None),
+    "drugs": ("Drugs", None),
+    "drug": ("Drug", None),
+    "approved": ("Approved", None),
+    "predicted": ("Predicted", SCORE),
+    "typical": ("Typical", SCORE),
+    "excess": ("Excess", SIGNED),
+    "spread": ("Spread", SCORE),
+    "measured": ("Measured", SMALL),
+    "genes": ("Genes", None),
+    "own": ("Own", None),
+    "evidence": ("Evidence", "%.1f"),
+    "q": ("q", SMALL),
+    "paper_p": ("Paper's p", SMALL),
+    "paper_q": ("Paper's q", SMALL),
+    "separation_q": ("Separation q", SMALL),
+    "within_q": ("Stratified q", SMALL),
+    "fold_agreement": ("Folds agree", SHARE),
+    "seed_agreement": ("Seeds agree", SHARE),
+    "importance": ("Importance", SMALL),
+    "role": ("Role", None),
+    "reactions": ("Shared reactions", None),
+    "partners": ("Partners", None),
+    "others": ("Other genes", None),
+    "in_group": ("Dependent in group", SHARE),
+    "in_rest": ("In the rest", SHARE),
+    "difference": ("Difference", SIGNED),
+    "sample": ("Sample", None),
+    "coverage": ("Genes present", SHARE),
+    "nearest": ("Nearest line", None),
+    "similarity": ("Correlation", SCORE),
+    "unlike": ("Unlike training", None),
+    "method": ("Method", None),
+    "model": ("Model", None),
+    **{score: (name, "%.3f") for score, name in SCORE_NAMES.items()},
+    **{f"{score}_p": ("p", SMALL) for score in SCORE_NAMES},
+    "epochs": ("Epochs", "%.1f"),
+    "parameters": ("Parameters", "localized"),
+}
+
+
+def show(
+    table: pd.DataFrame,
+    provenance: str,
+    *,
+    title: str,
+    key: str,
+    columns: list[str] | None = None,
+    on_click: Callable[[Any], None] | None = None,
+) -> None:
+    """Show some ``columns`` of a table, the index among them if it is named; the CSV has them all.
+
+    Parameters
+    ----------
+    title
+        Names the download.
+    on_click
+        Called with the index value of a clicked row.
+    """
+    flat = table.reset_index(drop=table.index.name is None)
+    flat = flat[[column for column in columns or flat.columns if column in flat]]
+    if "drugs" in flat:
+        flat["drugs"] = flat["drugs"].str.replace(r"^([^,]*,[^,]*),.*", r"\1, …", regex=True).str.title()
+    # A new key after each click clears the selection, so that the same row can be clicked again.
+    clicks = st.session_state.setdefault("table_clicks", 0)
+    event: Any = st.dataframe(
+        flat,
+        hide_index=True,
+        column_config={column: _column(column, flat[column]) for column in flat},
+        placeholder="",
+        key=f"{key}_{clicks}",
+        on_select="rerun" if on_click else "ignore",
+        selection_mode="single-cell",
+    )
+    download(
+        "CSV",
+        lambda: chart_csv(table, provenance),
+        f"{file_name(title, provenance)}.csv",
+        key=f"{key}_csv",
+        type="tertiary",
+    )
+    if on_click and (cells := event["selection"]["cells"]):
+        st.session_state["table_clicks"] += 1
+        on_click(table.index[cells[0][0]])
+
+
+def download(label: str, make: Callable[[], bytes], name: str, **settings: Any) -> None:
+    """A button that makes its file only when it is clicked, and leaves the page as it is."""
+    st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **settings)
+
+
+def _column(name: str, values: pd.Series) -> Any:
+    label, style = COLUMNS.get(name, (name, SMALL))
+    if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
+        return st.column_config.Column(label, width=WIDTHS.get(name))
+    return st.column_config.NumberColumn(label, format=style, step=0.01 if style == SHARE else None)

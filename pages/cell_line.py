@@ -1,0 +1,36 @@
+"""A cell line's dependencies, and why."""
+
+import streamlit as st
+from ui import address, charts, models, pickers, profiles, tables
+from ui.messages import plain
+
+from biovnn_core.explain.lines import extreme_lines
+from biovnn_core.figures.reports import sample_report
+from biovnn_core.model import HELD_OUT, SEEN, UNSCREENED
+
+MEANINGS = {
+    HELD_OUT: "Its predictions come from a network that never saw it.",
+    SEEN: "It was seen in training, so its predictions flatter the model.",
+    UNSCREENED: "It has no screen here, so its predictions draw on all screened lines.",
+}
+
+model = models.current()
+gene = address.get("gene") or ""
+default, _ = extreme_lines(model, gene if gene in model.targets.index else pickers.telling_gene(model))
+controls, right = st.columns([9, 2], vertical_alignment="bottom")
+row = controls.container(horizontal=True, vertical_alignment="bottom")
+with row:
+    line = pickers.line(model, default=default)
+profile = model.profile(line)
+with right:
+    name = f"{charts.file_name(f'{profile.name} report', model.provenance)}.html"
+    tables.download(
+        "Report",
+        lambda: sample_report(model, line),
+        name,
+        width="stretch",
+        help="Everything here as one offline HTML file.",
+    )
+facts = ", ".join([line, *model.lines.loc[line, ["lineage", "disease"]].dropna()])
+st.markdown(plain(f"{profile.name} ({facts}). {MEANINGS[profile.status]}"))
+profiles.show(model, profile, row)

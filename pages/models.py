@@ -1,0 +1,106 @@
+"""How good the model is, beside its baselines and controls, and where it came from."""
+
+import pandas as pd
+import streamlit as st
+from ui import address, charts, models, tables
+from ui.messages import explained, plain
+from ui.models import cached
+
+from biovnn_core import store
+from biovnn_core.errors import InputError
+from biovnn_core.evaluation.report import METHOD_NAMES
+from biovnn_core.explain import controls, dense
+from biovnn_core.explain.reactions import reaction_scan
+from biovnn_core.explain.separation import separation_scan
+from biovnn_core.figures import performance
+from biovnn_core.figures.pathways import scan_chart
+
+model = models.current()
+manifest, evaluation, source = model.manifest, model.evaluation, model.provenance
+
+
+def open_gene(gene: str) -> None:
+    address.go("gene", gene=gene)
+
+
+def show_performance() -> None:
+    tables.show(
+        evaluation.methods.rename(METHOD_NAMES)[["per_gene_auroc", "pooled_auroc", "pooled_auprc", "brier"]],
+        source,
+        title="Accuracy",
+        key="methods",
+    )
+    st.caption(
+        f"{evaluation.scope} It says which lines depend on a gene; the pooled scores mostly say which genes are usually essential. A lower Brier score is better."
+    )
+    slots = [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")]
+    with slots[0]:
+        charts.show(performance.gene_comparison(evaluation.genes, "ridge"), source, key="genes", on_click=open_gene)
+    for slot, curve in zip(slots[1:], ["calibration", "roc", "precision_recall"], strict=True):
+        with slot:
+            charts.show(performance.curve_chart(evaluation.curves, curve), source, key=curve)
+    if any(manifest.history):
+        charts.show(performance.loss_chart(dict(enumerate(manifest.history))), source, key="loss")
+
+
+def show_controls() -> None:
+    names = [
+        name for name, other in store.catalogue()[0].items() if other.split == manifest.split and name != model.name
+    ]
+    if not names:
+        raise InputError(
+            "No other model has these lines, targets and folds. Train one from the same files with random gene groups, "
+            "or with another architecture, and it will be compared here."
+        )
+    others = [models.named(name) for name in names]
+    folds = pd.concat(cached(controls.fold_scores, each) for each in [model, *others])
+    order = ["model", "parameters", *(column for score in controls.SCORES for column in (score, f"{score}_p"))]
+    tables.show(controls.compare_folds(folds), source, title="Controls", key="controls", columns=order)
+    st.caption(
+        "Means over folds. Each p is a two-sided Mann-Whitney test of the column before it against the first row."
+    )
+    for slot, score in zip(
+        [*st.columns(2), *st.columns(2)], ["per_gene_auroc", "pooled_auroc", "epochs", "parameters"], strict=True
+    ):
+        if folds[score].notna().any():
+            with slot:
+                charts.show(performance.fold_chart(folds, score), source, key=score)
+    trained = [each for each in [model, *others] if each.manifest.settings.architecture != "additive"]
+    if control := next((each for each in trained if each.manifest.settings.architecture == "dense"), None):
+        charts.show(performance.weight_chart(cached(dense.weight_distribution, *trained)), source, key="weights")
+        with st.spinner("Clustering the dense network's weights…"):
+            charts.show(
+                performance.cluster_chart(cached(dense.gene_clusters, control)), control.provenance, key="clusters"
+            )
+
+
+def show_scans() -> None:
+    st.markdown(
+        "The paper's two tests over all targets: whether a gene's own pathways separate best, and whether its reaction partners matter most."
+    )
+    if not address.switch("Run the scans (about a minute)", "scan"):
+        return
+    for slot, scan in zip(st.columns(2, gap="medium"), [separation_scan, reaction_scan], strict=True):
+        with slot, explained(), st.spinner("Scanning…", show_time=True):
+            charts.show(scan_chart(cached(scan, model)), source, key=scan.__name__, on_click=open_gene)
+
+
+def show_provenance() -> None:
+    facts = {
+        "Trained": f"{manifest.created:%Y-%m-%d %H:%M} UTC on {manifest.device}, fitting in {manifest.seconds:,.0f} s",
+        "Lines": f"{len(model.folds):,} screened, {len(model.lines) - len(model.folds):,} unscreened",
+        "Network": f"{len(model.hierarchy):,} pathways, {len(model.blueprint.features):,} features, {len(model.targets):,} targets, {manifest.parameters:,} parameters",
+        "Settings": str(manifest.settings),
+        **{file: f"sha256 {digest}" for file, digest in manifest.inputs.items()},
+        "Versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),
+        "Id": manifest.id,
+    }
+    tables.show(pd.Series(facts).rename_axis("What").to_frame("Value"), source, title="Provenance", key="provenance")
+    with st.popover("Delete this model", icon=":material/delete:"):
+        if st.button(plain(f"Delete {model.name} for good"), type="primary"):
+            store.delete(model.name)
+            address.go(model=None)
+
+
+views = {"performance": show_performance, "controls": show_controls, "scans": show_scans, "provenance": show_provenance}
+views[address.view("View", "view", {key: key.capitalize() for key in views}, label_visibility="collapsed")]()

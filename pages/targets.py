@@ -1,0 +1,65 @@
+"""Which genes are selective, predictable and druggable."""
+
+import streamlit as st
+from ui import address, charts, models, runs, tables
+
+from biovnn_core import store
+from biovnn_core.data.genes import approved
+from biovnn_core.data.lines import split_names
+from biovnn_core.errors import InputError
+from biovnn_core.figures.targets import target_map
+from biovnn_core.training.selection import SELECTIVE_RANGE
+
+model = models.current()
+targets = model.targets
+if all(manifest.simulated for manifest in store.catalogue()[0].values()):
+    with st.popover("Get real data from DepMap", type="primary", icon=":material/cloud_download:"):
+        runs.download_form()
+    runs.watch()
+
+for column, (label, count) in zip(
+    st.columns(5),
+    {
+        "Screened lines": len(model.folds),
+        "Targets": len(targets),
+        "Predictable": targets["predictable"].sum(),
+        "Better than lineage": targets["beats_lineage"].sum(),
+        "Druggable": None if model.druggable is None else len(model.druggable),
+    }.items(),
+    strict=True,
+):
+    column.metric(label, None if count is None else f"{count:,}")
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    search = address.text("Search genes or drugs", "search", placeholder="CDK, HER2, palbociclib")
+    if address.switch("Selective", "selective", help="Dependent in 5% to 95% of lines."):
+        targets = targets[targets["dependent_share"].between(*SELECTIVE_RANGE)]
+    if address.switch(
+        "Predictable", "predictable", help="Held-out AUROC above chance, at a false discovery rate of 5%."
+    ):
+        targets = targets[targets["predictable"]]
+    if model.druggable and address.switch("Druggable", "druggable", help="Has a category and an interaction in DGIdb."):
+        targets = targets[targets["druggable"]]
+if words := split_names(search):
+    found = targets.index.isin(approved(words))
+    for word in words:
+        found |= (targets.index + " " + targets["drugs"]).str.contains(word, case=False, regex=False).to_numpy()
+    targets = targets[found]
+if targets.empty:
+    raise InputError("No target fits the search and the filters.")
+
+
+def open_gene(gene: str) -> None:
+    address.go("gene", gene=gene)
+
+
+targets = targets.sort_values("auroc_low", ascending=False)
+charts.show(
+    target_map(targets),
+    model.provenance,
+    key="targets",
+    on_click=open_gene,
+    hint="Click a point or a row to open that gene.",
+)
+columns = ["gene", "dependent_share", "auroc", "lineage_mean_auroc", "verdict", "druggable", "drugs"]
+tables.show(targets, model.provenance, title="Targets", key="table", columns=columns, on_click=open_gene)

@@ -1,0 +1,154 @@
+"""The dashboard in real Chromium, for the browser tests and the browser benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from urllib.parse import parse_qsl, urlsplit
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = os.environ.get("CHROMIUM") or next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+PATIENCE = 90_000
+# Counts script runs as they end, so that a wait cannot be satisfied by the page from before a click.
+COUNT_RUNS = """
+window.runs = 0
+new MutationObserver(changes => {
+  for (const change of changes) if (change.target.dataset.testScriptState === "notRunning") window.runs++
+}).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] })
+"""
+SETTLED = """before => window.runs > before && document.querySelector("h1")
+  && document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning"
+  && !document.querySelector("[data-testid=stSkeleton], [data-stale=true], .canvas:not([data-drawn])")
+  && [...document.querySelectorAll("[class*=st-key-chart_]")].every(chart => chart.querySelector(".canvas"))"""
+
+
+@contextmanager
+def server(cache, command=(sys.executable, "-m", "biovnn_core", "app"), **options):
+    """A running dashboard on a free loopback port: its address and its process."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    process = subprocess.Popen(
+        [*command, "--server.port", str(port), "--server.headless", "true"],
+        env=os.environ | {"BIOVNN_CACHE": str(cache)},
+        stdout=subprocess.DEVNULL,
+        **options,
+    )
+    try:
+        for _ in range(3000):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.02)
+        yield f"http://127.0.0.1:{port}", process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """One user's session. ``faults`` collects script errors and requests that would have left the machine."""
+
+    def __init__(self, browser, address, *, height=1400, guard=True, **options):
+        self.address, self.faults = address, []
+        self.context = browser.new_context(viewport={"width": 1280, "height": height}, **options)
+        self.context.set_default_timeout(PATIENCE)
+        self.context.add_init_script(COUNT_RUNS)
+        if guard:
+            self.context.route(lambda url: not url.startswith((address, "file:", "blob:", "data:")), self._refuse)
+        self.page = self.context.new_page()
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+
+    def _refuse(self, route):
+        self.faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def open(self, path=""):
+        self.page.goto(f"{self.address}/{path}")
+        self.settle(0)
+
+    def settle(self, before):
+        self.page.wait_for_function(SETTLED, arg=before)
+        if self.page.get_by_test_id("stException").count():
+            self.faults.append(f"exception on {self.page.url}")
+
+    @contextmanager
+    def acting(self, expect=""):
+        """Wait for what the block sets off, and for the address to hold ``expect``."""
+        before = self.page.evaluate("window.runs")
+        yield
+        self.page.wait_for_function("part => decodeURIComponent(location.href).includes(part)", arg=expect)
+        self.settle(before)
+
+    @property
+    def choices(self):
+        return dict(parse_qsl(urlsplit(self.page.url).query))
+
+    @property
+    def text(self):
+        return self.page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+
+    def visit(self, title):
+        with self.acting():
+            self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+            self.page.wait_for_function("title => document.querySelector('h1')?.innerText === title", arg=title)
+
+    def type_in(self, label, text):
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.click()
+        box.fill(text)
+        return box
+
+    def pick(self, label, text, expect=""):
+        box = self.type_in(label, text)
+        with self.acting(expect):
+            box.press("Enter")
+
+    def press(self, name, expect=""):
+        with self.acting(expect):
+            self.page.get_by_test_id("stMain").locator("button").filter(
+                has=self.page.get_by_text(name, exact=True)
+            ).first.click()
+
+    def chart(self, key):
+        return self.page.locator(f".st-key-chart_{key}")
+
+    def point(self, key, selector=".point", index=0):
+        """Move the mouse onto a mark. Plotly listens on a layer above its marks, and needs a hover before a click."""
+        mark = self.chart(key).locator(f".cartesianlayer {selector}").nth(index)
+        mark.scroll_into_view_if_needed()
+        box = mark.bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        self.chart(key).locator(".pointing").wait_for()
+
+    def node(self, key, pathway):
+        """Move the mouse onto a node of the graph."""
+        canvas = self.chart(key).locator(".canvas")
+        canvas.hover(
+            position=canvas.evaluate(
+                "(canvas, id) => canvas.network.canvasToDOM(canvas.network.getPosition(id))", f"0:{pathway}"
+            )
+        )
+
+    def click(self, expect=""):
+        with self.acting(expect):
+            self.page.mouse.down()
+            self.page.mouse.up()
+
+    def download(self, button):
+        with self.page.expect_download() as download:
+            button.click()
+        return download.value.suggested_filename, download.value.path()

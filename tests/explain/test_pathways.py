@@ -1,0 +1,98 @@
+"""Planted mechanisms are found, and nothing is found where nothing was planted."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.decomposition import PCA
+
+from biovnn_core.data.hierarchy import ROOT
+from biovnn_core.errors import InputError
+from biovnn_core.explain.pathways import rank_pathways
+from biovnn_core.explain.separation import separation, separation_scan, specificity
+from biovnn_core.explain.states import line_states, pathway_states, state_map
+from biovnn_core.statistics import FDR
+
+
+def genes_with(simulation, *mechanisms):
+    return simulation.truth.index[simulation.truth["mechanism"].isin(mechanisms)]
+
+
+def test_planted_pathways_rank_first_and_separate_within_lineages(additive, simulation):
+    places = []
+    for gene, pathway in simulation.truth["pathway"].dropna().items():
+        ranked = rank_pathways(additive, gene)
+        places.append(ranked.index.get_loc(pathway))
+        assert ranked.at[pathway, "q"] < 1e-4
+        assert ranked.at[pathway, "fold_agreement"] >= 0.8
+        assert ranked.index[-1] == ROOT
+        assert separation(additive, gene).at[pathway, "within_q"] < 0.01
+    assert np.mean(np.array(places) < 5) >= 0.8
+
+
+def test_a_lineage_effect_vanishes_within_lineages(additive, simulation):
+    tests = [separation(additive, gene) for gene in genes_with(simulation, "lineage")]
+    assert all(test.at[ROOT, "q"] < 1e-4 for test in tests)
+    assert sum((test["within_q"] < FDR).sum() for test in tests) <= 1
+
+
+def test_noise_gives_no_discoveries(model, simulation):
+    genes = genes_with(simulation, "none", "common essential")
+    found = [(analysis(model, gene)["q"] < FDR).any() for gene in genes for analysis in (rank_pathways, separation)]
+    assert np.mean(found) <= 2 * FDR
+
+
+def test_separation_on_one_split_is_the_papers_test(model):
+    one = replace(model, networks=model.networks[:1])
+    target, pathway = model.target_position("ITGAV"), model.hierarchy.pathways_of("ITGAV")[0]
+    [(network, rows, dependent)] = one.held_out(target)
+    states = network.states(model.inputs[rows], target)[:, network.unit_pathway == model.hierarchy.position[pathway]]
+    scores = PCA(2).fit_transform(states.double().numpy())
+    p = stats.mannwhitneyu(scores[dependent], scores[~dependent], use_continuity=False, method="asymptotic").pvalue
+    assert separation(one, "ITGAV").at[pathway, "p"] == pytest.approx(stats.combine_pvalues(p).pvalue, rel=0.02)
+
+
+def test_aligned_folds_share_a_plot(additive, simulation):
+    pathway = simulation.truth.at["ITGAV", "pathway"]
+    table = pathway_states(additive, "ITGAV", pathway)
+    assert set(table.index) == set(additive.measured.values["ITGAV"].dropna().index)
+    folds = pd.Series(additive.folds, additive.measured.values.index)
+    means = table.groupby([folds, "dependent"])["PC1"].mean().unstack()
+    assert (means[True] > means[False]).all()
+
+
+def test_a_line_has_one_state_in_every_view(model):
+    pathways = model.hierarchy.pathways_of("ITGAV")
+    heat = state_map(model, "ITGAV", pathways)
+    line = heat.index[7]
+    own = line_states(model, "ITGAV", model.profile(line)).iloc[:, 0]
+    np.testing.assert_allclose(own[pathways], heat.loc[line, pathways].astype(float), atol=2e-3)
+    assert pathway_states(model, "ITGAV", pathways[0]).at[line, "PC1"] == heat.at[line, pathways[0]]
+
+
+def test_the_mask_alone_passes_the_papers_test_but_not_ours():
+    own = np.arange(300) < 20
+    test = specificity(np.where(own, np.linspace(0.05, 0.95, 300), 1.0), own)
+    assert test["paper_p"] < 1e-6
+    assert test["p"] > 0.05
+
+
+def test_the_scan_agrees_with_the_single_gene(model):
+    tests, table = separation(model, "CDK4"), separation_scan(model)
+    assert table.loc["CDK4", ["paper_p", "p"]].to_dict() == pytest.approx(
+        specificity(tests["p"].to_numpy(), tests["own"].to_numpy())
+    )
+
+
+def test_seeds_add_their_agreement(additive, simulation):
+    assert (
+        rank_pathways(additive, "ITGAV", seeds=[additive]).at[simulation.truth.at["ITGAV", "pathway"], "seed_agreement"]
+        == 1
+    )
+
+
+def test_a_dense_control_explains_nothing(dense):
+    with pytest.raises(InputError, match="dense control"):
+        separation(dense, "ITGAV")

@@ -1,0 +1,37 @@
+from dataclasses import replace
+
+import pytest
+
+from biovnn_core.errors import InputError
+from biovnn_core.explain import reactions
+from biovnn_core.statistics import FDR
+
+
+def test_planted_partners_stand_out(additive, simulation):
+    table = reactions.reaction_scan(additive).set_index(["gene", "pathway_id"])
+    planted = list(simulation.truth["pathway"].dropna().items())
+    assert (table.loc[planted, "q"] < FDR).mean() >= 0.75
+
+
+def test_a_model_that_cannot_predict_discovers_no_partners(additive):
+    genes = additive.evaluation.genes.assign(p=0.5)
+    table = reactions.reaction_scan(replace(additive, evaluation=replace(additive.evaluation, genes=genes)))
+    assert table["paper_q"].min() < FDR < table["q"].min()
+
+
+def test_roles_and_candidates(model, simulation):
+    measure = "attribution" if model.refit else "weight"
+    table = reactions.pathway_importance(model, "ITGAV", simulation.truth.at["ITGAV", "pathway"], measure=measure)
+    drivers = set(model.reactions.query("reaction_id == 'SIM-ITGAV'")["gene"]) - {"ITGAV"}
+    assert drivers <= set(table.index[table["role"] == reactions.PARTNER])
+    assert table.loc[list(drivers), "reactions"].str.contains("Simulated reaction of ITGAV").all()
+    candidates = reactions.candidate_partners(model, "ITGAV", measure=measure)
+    assert len(candidates)
+    assert not {"ITGAV", *drivers} & set(candidates.index)
+
+
+def test_missing_reactions_and_a_measure_of_the_other_architecture_are_explained(additive):
+    with pytest.raises(InputError, match="NCBI2ReactomeReactions"):
+        reactions.partner_tests(replace(additive, reactions=additive.reactions.head(0)), "ITGAV")
+    with pytest.raises(InputError, match="only in the paper's"):
+        reactions.partner_tests(additive, "ITGAV", measure="weight")

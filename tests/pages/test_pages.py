@@ -1,0 +1,132 @@
+"""Every page on every kind of model, without a browser."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from biovnn_core import store
+from biovnn_core.data.dependency import Dependency
+from biovnn_core.paths import APP
+from biovnn_core.settings import Settings
+from biovnn_core.training.pipeline import train
+
+VIEWS = [
+    ("targets", {}),
+    ("targets", {"search": "her2, drug a", "predictable": "yes", "selective": "yes"}),
+    *(("gene", {"view": view}) for view in ("predictions", "pathways", "heat_map", "biomarkers", "next", "drugs")),
+    ("gene", {"view": "pathways", "by": "lineage"}),
+    *(
+        ("hierarchy", {"colour": colour, "show": show})
+        for colour, show in [("separation", "all"), ("state", "own"), ("contribution", "top")]
+    ),
+    ("reactions", {}),
+    ("cell_line", {}),
+    ("groups", {}),
+    ("groups", {"from": "list", "lines": "SIM-00001, SIM-00002, SIM-00003"}),
+    ("samples", {}),
+    *(("models", {"view": view, "scan": "yes"}) for view in ("performance", "controls", "scans", "provenance")),
+    *(("training", {"data": data}) for data in ("download", "files", "simulated")),
+]
+
+
+@pytest.fixture(autouse=True)
+def helpers_on_the_path(monkeypatch):
+    monkeypatch.syspath_prepend(APP.parent)
+
+
+def show(page, **address):
+    app = AppTest.from_file(APP, default_timeout=120)
+    app.switch_page(f"../pages/{page}.py")
+    app.query_params.update(address)
+    app.run()
+    assert not app.exception, (page, address, app.exception[0].message, app.exception[0].stack_trace[-2:])
+    return app
+
+
+def words(elements):
+    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
+
+
+def test_no_page_is_left_out():
+    assert {page for page, _ in VIEWS} == {path.stem for path in (APP.parents[1] / "pages").glob("*.py")}
+
+
+@pytest.mark.parametrize("name", ["additive", "paper", "dense"])
+def test_every_view_opens_and_says_that_it_is_simulated(stocked, name):
+    for page, address in VIEWS:
+        app = show(page, model=name, **address)
+        assert app.title[0].value.split()[0] in {"Data", "Compare", "My", page.split("_")[0].capitalize()}
+        assert "Simulated data" in words(app.warning)
+        assert "instead" not in words(app.warning)
+
+
+def test_degenerate_models_get_sentences(cohort):
+    labels = cohort.dependency.values.iloc[:40].assign(ITGAV=0.0, CDK4=float("nan"))
+    labels.iloc[0, labels.columns.get_loc("CDK4")] = 1
+    bare = replace(
+        cohort,
+        expression=cohort.expression.iloc[:40],
+        dependency=Dependency(labels, "probability"),
+        lines=cohort.lines.iloc[:40].assign(lineage=None, disease=None).astype("str"),
+        reference=replace(
+            cohort.reference,
+            reactions=cohort.reference.reactions.head(0),
+            drugs=cohort.reference.drugs.head(0),
+            druggable=None,
+        ),
+    )
+    store.save(train(bare, Settings(targets=("ITGAV", "CDK4"), folds=1)), "bare")
+    said = " ".join(
+        words(show(page, gene=gene, **address).info) for page, address in VIEWS for gene in ("ITGAV", "CDK4")
+    )
+    for sentence in ("nothing can be tested", "has no reactions", "has no drugs", "have no metadata", "No other model"):
+        assert sentence in said
+
+
+@pytest.mark.parametrize("key", ["model", "gene", "pathway", "line", "colour"])
+def test_a_link_to_something_unknown_says_so(stocked, key):
+    app = show("hierarchy", **{"model": "additive", "colour": "state", key: "nonesuch"})
+    assert "nonesuch" in words(app.warning)
+    assert "on the hierarchy" in words(app.subheader)
+
+
+def test_an_unpredictable_gene_says_so_first(stocked, additive):
+    gene = additive.targets["auroc"].idxmin()
+    assert f"{gene} is not predictable" in words(show("gene", model="additive", gene=gene).warning)
+
+
+def test_a_model_that_is_switched_replaced_or_deleted_leaves_no_numbers_behind(stocked, additive, paper):
+    def shown(app):
+        assert not app.exception
+        return words([*app.success, *app.warning])
+
+    ours, theirs = (f"AUROC {each.targets.at['ITGAV', 'auroc']:.2f}" for each in (additive, paper))
+    app = show("gene", model="paper", gene="ITGAV", view="pathways")
+    assert theirs in shown(app)
+    first = app.dataframe[0].value
+    assert ours in shown(app.sidebar.selectbox[0].select("additive").run())
+    assert not app.dataframe[0].value.equals(first)
+    store.save(paper, "additive", replace=True)
+    assert theirs in shown(app.run())
+    assert app.dataframe[0].value.equals(first)
+    store.delete("additive")
+    assert "Unknown model 'additive'" in shown(app.run())
+
+
+def test_a_damaged_model_does_not_hide_the_others(stocked):
+    Path(store.models_dir() / "paper" / "inputs.safetensors").write_bytes(b"x")
+    Path(store.models_dir() / "dense" / "manifest.json").unlink()
+    app = show("gene", model="paper", gene="ITGAV")
+    assert "damaged" in words(app.sidebar.caption)
+    assert app.sidebar.selectbox[0].options == ["paper", "additive"]
+    assert "is predictable" in words(app.sidebar.selectbox[0].select("additive").run().success)
+
+
+def test_the_app_opens_on_a_real_model_once_there_is_one(additive):
+    store.save(replace(additive, manifest=additive.manifest.model_copy(update={"simulated": False})), "real")
+    store.save(additive, "demo")
+    app = show("targets")
+    assert app.sidebar.selectbox[0].value == "real"
+    assert not app.warning

@@ -1,0 +1,116 @@
+"""No stored model is ever lost or half-written."""
+
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from biovnn_core import store
+from biovnn_core.errors import InputError
+from biovnn_core.explain.pathways import rank_pathways
+
+FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
+
+
+def test_a_model_comes_back_whole(model, cohort):
+    store.save(model, "m")
+    loaded = store.load("m")
+    for table in ("lines", "predictions", "targets", "expression", "reactions"):
+        pd.testing.assert_frame_equal(
+            getattr(loaded, table), getattr(model, table), check_names=False, check_dtype=False, check_column_type=False
+        )
+    pd.testing.assert_frame_equal(loaded.predict(cohort.expression.head(3)), model.predict(cohort.expression.head(3)))
+    pd.testing.assert_frame_equal(rank_pathways(loaded, "ITGAV"), rank_pathways(model, "ITGAV"))
+    assert {path.suffix for path in (store.models_dir() / "m").iterdir()} == {".json", ".safetensors", ".parquet"}
+
+
+@pytest.mark.parametrize("name", ["additive", "paper"])
+def test_format_1_opens_and_predicts_the_same(name):
+    shutil.copytree(FIXTURES / name, store.models_dir() / name)
+    model = store.load(name)
+    expected = pd.read_csv(FIXTURES / f"{name}.csv", index_col=0)
+    np.testing.assert_allclose(model.predict(FIXTURES / "samples.csv"), expected, atol=1e-5)
+    assert len(rank_pathways(model, expected.columns[0])) == len(model.hierarchy)
+
+
+@pytest.mark.parametrize(
+    "name", ["", ".", "..", "../x", "a/b", "a\\b", "/tmp/x", ".hidden", "a" * 65, "x\n", "C:x", "a."]
+)
+def test_a_name_cannot_leave_the_store(additive, name, cache):
+    for action in (lambda: store.save(additive, name), lambda: store.load(name), lambda: store.delete(name)):
+        with pytest.raises(InputError, match="cannot name a model"):
+            action()
+    assert not cache.exists()
+
+
+def test_a_name_is_replaced_only_on_request(additive, paper):
+    store.save(additive, "m")
+    with pytest.raises(InputError, match="exists"):
+        store.save(paper, "m")
+    assert store.load("m").manifest.id == additive.manifest.id
+    store.save(paper, "m", replace=True)
+    assert store.load("m").manifest.id == paper.manifest.id
+    store.delete("m")
+    assert store.names() == []
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS], ids=["full disk", "read-only"])
+@pytest.mark.parametrize("allowed", [0, 3, 14])
+def test_a_failed_write_keeps_the_old_model(additive, paper, monkeypatch, code, allowed):
+    store.save(additive, "m")
+    writes = iter(range(100))
+
+    def write(path, content):
+        path.write_bytes(content[:10])
+        if next(writes) == allowed:
+            raise OSError(code, "the disk says no")
+
+    monkeypatch.setattr(store, "write_file", write)
+    with pytest.raises(InputError, match="the disk says no"):
+        store.save(paper, "m", replace=True)
+    assert store.load("m").manifest.id == additive.manifest.id
+    assert not list(store.models_dir().glob(".writing/*"))
+
+
+def test_a_kill_between_the_renames_keeps_the_old_model(additive, paper, monkeypatch):
+    store.save(additive, "m")
+    rename = Path.rename
+
+    def die_before_the_second(source, target):
+        if target == store.models_dir() / "m":
+            raise KeyboardInterrupt
+        return rename(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "rename", die_before_the_second)
+        store.save(paper, "m", replace=True)
+    assert list(store.catalogue()[0]) == ["m"]
+    assert store.load("m").manifest.id == additive.manifest.id
+    store.save(paper, "m", replace=True)
+    assert store.load("m").manifest.id == paper.manifest.id
+
+
+def test_damage_to_any_file_is_named(stocked):
+    for path in sorted((store.models_dir() / "paper").iterdir()):
+        content = path.read_bytes()
+        path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+        with pytest.raises(InputError, match=f"damaged.*{path.name}"):
+            store.load("paper")
+        path.write_bytes(content)
+    assert store.load("paper").name == "paper"
+
+
+def test_foreign_and_newer_folders_do_not_hide_the_others(stocked):
+    for name, manifest in {"empty": None, "list": "[1]", "newer": json.dumps({"format": 2})}.items():
+        (store.models_dir() / name).mkdir()
+        if manifest:
+            (store.models_dir() / name / "manifest.json").write_text(manifest)
+    readable, damaged = store.catalogue()
+    assert set(readable) == {"additive", "paper", "dense"}
+    assert list(readable)[-1] == "dense"
+    assert set(damaged) == {"empty", "list", "newer"}
+    assert "format 2" in damaged["newer"]

@@ -20,8 +20,8 @@ with left:
     gene = pickers.gene(model)
 row = model.targets.loc[gene]
 middle.markdown(
-    f"{pickers.describe(gene)}  \n**{row['dependent']}** of {row['dependent'] + row['nondependent']} held-out lines are dependent"
-    + "; a common essential gene" * bool(row["common_essential"])
+    f"{pickers.describe(gene)}  \n**{row['dependent']}** of {row['dependent'] + row['nondependent']} held-out lines "
+    "are dependent" + "; a common essential gene" * bool(row["common_essential"])
 )
 with right:
     name = f"{charts.file_name(f'{gene} report', model.provenance)}.html"

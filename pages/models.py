@@ -31,7 +31,8 @@ def show_performance() -> None:
         key="methods",
     )
     st.caption(
-        f"{evaluation.scope} It says which lines depend on a gene; the pooled scores mostly say which genes are usually essential. A lower Brier score is better."
+        f"{evaluation.scope} It says which lines depend on a gene; the pooled scores mostly say which genes are "
+        "usually essential. A lower Brier score is better."
     )
     slots = [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")]
     with slots[0]:
@@ -76,7 +77,8 @@ def show_controls() -> None:
 
 def show_scans() -> None:
     st.markdown(
-        "The paper's two tests over all targets: whether a gene's own pathways separate best, and whether its reaction partners matter most."
+        "The paper's two tests over all targets: whether a gene's own pathways separate best, and whether its "
+        "reaction partners matter most."
     )
     if not address.switch("Run the scans (about a minute)", "scan"):
         return
@@ -89,7 +91,8 @@ def show_provenance() -> None:
     facts = {
         "Trained": f"{manifest.created:%Y-%m-%d %H:%M} UTC on {manifest.device}, fitting in {manifest.seconds:,.0f} s",
         "Lines": f"{len(model.folds):,} screened, {len(model.lines) - len(model.folds):,} unscreened",
-        "Network": f"{len(model.hierarchy):,} pathways, {len(model.blueprint.features):,} features, {len(model.targets):,} targets, {manifest.parameters:,} parameters",
+        "Network": f"{len(model.hierarchy):,} pathways, {len(model.blueprint.features):,} features, "
+        "{len(model.targets):,} targets, {manifest.parameters:,} parameters",
         "Settings": str(manifest.settings),
         **{file: f"sha256 {digest}" for file, digest in manifest.inputs.items()},
         "Versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),

@@ -34,7 +34,8 @@ sources = {"download": "Download from DepMap", "files": "Files on this machine",
 source = address.view("Data", "data", sources)
 if source == "download":
     st.markdown(
-        "Releases after 24Q4 are only on the DepMap portal: save them with your browser, and choose *Files on this machine*."
+        "Releases after 24Q4 are only on the DepMap portal: save them with your browser, and choose *Files on this "
+        "machine*."
     )
     runs.download_form()
 else:
@@ -85,5 +86,6 @@ else:
             Job(name=name, settings=settings, simulated=source == "simulated", forest=forest, replace=replace, **paths)
         )
     st.caption(
-        "A run has its own process: it goes on if you close this tab, and a stopped one resumes from its last finished epoch or fold."
+        "A run has its own process: it goes on if you close this tab, and a stopped one resumes from its last "
+        "finished epoch or fold."
     )

@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = os.environ.get("CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-PATIENCE = 90_000
+PATIENCE = 60_000
 # Counts script runs as they end, so that a wait cannot be satisfied by the page from before a click.
 COUNT_RUNS = """
 window.runs = 0
@@ -131,6 +131,7 @@ class Tab:
         mark = self.chart(key).locator(f".cartesianlayer {selector}").nth(index)
         mark.scroll_into_view_if_needed()
         box = mark.bounding_box()
+        self.page.mouse.move(0, 0)
         self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         self.chart(key).locator(".pointing").wait_for()
 

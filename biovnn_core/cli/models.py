@@ -154,7 +154,8 @@ def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
     summary = _summary(model, evaluation)
     print(model.provenance)
     print(
-        f"{summary['pathways']:,} pathways, {summary['features']:,} features, {summary['targets']:,} targets, {summary['parameters']:,} parameters\n"
+        f"{summary['pathways']:,} pathways, {summary['features']:,} features, {summary['targets']:,} targets, "
+        f"{summary['parameters']:,} parameters\n"
     )
     print_table(evaluation.methods)
     print(f"\n{evaluation.scope}")

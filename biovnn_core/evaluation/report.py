@@ -46,7 +46,7 @@ class Evaluation:
     @property
     def class_cut(self) -> int:
         """The lines that a target needs in each class to be scored."""
-        return _class_cut(self.genes[["dependent", "nondependent"]].min(axis=1).to_numpy())
+        return _class_cut(self.genes["rarer_class"].to_numpy())
 
     @property
     def scope(self) -> str:
@@ -54,11 +54,13 @@ class Evaluation:
         lowered = f" (the cohort is too small for the usual {CLASS_CUTS[0]})" * (self.class_cut < CLASS_CUTS[0])
         return (
             f"Per-gene AUROC is the mean over the {self.genes['scored'].sum():,} targets with at least "
-            f"{self.class_cut} held-out lines in each class{lowered}."
+            f"{self.class_cut} screened lines in each class{lowered}."
         )
 
 
-def evaluate(predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, folds: np.ndarray) -> Evaluation:
+def evaluate(
+    predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, folds: np.ndarray, screened: pd.DataFrame
+) -> Evaluation:
     """Score each method's held-out predictions, and give each gene the verdict of ``model``.
 
     Parameters
@@ -67,6 +69,8 @@ def evaluate(predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, fold
         Lines × targets by method, with ``model`` and ``lineage_mean`` among them.
     probabilities, folds
         The same lines' measured probabilities, and the fold that held each out.
+    screened
+        The probabilities of all lines of the training cohort, whose classes decide which targets are scored.
     """
     labels = as_labels(probabilities)
     dependent, nondependent = (labels == 1).sum(axis=0), (labels == 0).sum(axis=0)
@@ -76,7 +80,8 @@ def evaluate(predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, fold
     auprc = gene_auprc(predicted["model"], labels)
 
     genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=probabilities.columns)
-    genes["scored"] = (rarer >= _class_cut(rarer)) & ~np.isnan(model.value)
+    genes["rarer_class"] = np.minimum((screened >= 0.5).sum(), (screened < 0.5).sum())
+    genes["scored"] = (genes["rarer_class"] >= _class_cut(genes["rarer_class"].to_numpy())) & ~np.isnan(model.value)
     genes["auroc"] = model.value
     genes["auroc_low"], genes["auroc_high"] = interval(model.value, model.variance, rarer)
     genes["auprc"] = auprc

@@ -61,7 +61,12 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
         model.lines["lineage"].reindex(trained.append(new)),
         np.repeat([-1, 0], [len(trained), len(new)]),
     )
-    evaluation = evaluate({"model": mean_probability(model.final, inputs), **others}, labels, np.zeros(len(new), int))
+    evaluation = evaluate(
+        {"model": mean_probability(model.final, inputs), **others},
+        labels,
+        np.zeros(len(new), int),
+        model.measured.probabilities,
+    )
     scored = evaluation.genes["scored"].to_numpy()
     rows = [_scores(mean_probability([network], inputs), as_labels(labels), scored) for network in model.networks]
     return evaluation, _by_fold(model, rows)

@@ -62,7 +62,7 @@ def lines_with(groups: pd.DataFrame, column: str, value: str) -> list[str]:
 
 
 def compare_group(model: Model, lines: Iterable[str]) -> pd.DataFrame:
-    """Each target's measured dependency in some lines, given by id or name, against all other screened lines.
+    """Each target's measured dependency in some lines (ids or names) against all other screened lines.
 
     ``difference`` is the share of dependent lines in the group less that in the rest. The two-sided ``p`` is from
     Fisher's exact test, doubling the smaller tail, which stays valid for small groups and rare dependencies.
@@ -75,7 +75,8 @@ def compare_group(model: Model, lines: Iterable[str]) -> pd.DataFrame:
     inside = probabilities.index.isin(ids)
     if min(inside.sum(), (~inside).sum()) < FEWEST_LINES:
         raise InputError(
-            f"The group has {inside.sum()} screened lines and the rest {(~inside).sum()}. Each side needs {FEWEST_LINES}."
+            f"The group has {inside.sum()} screened lines and the rest {(~inside).sum()}. Each side needs "
+            f"{FEWEST_LINES}."
         )
     known, dependent = probabilities.notna().to_numpy(), (probabilities >= 0.5).to_numpy()
     counts = np.stack([dependent[inside].sum(0), known.sum(0), dependent.sum(0), known[inside].sum(0)])

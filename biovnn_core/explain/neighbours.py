@@ -46,7 +46,7 @@ def _similarity(model: Model, inputs: Tensor) -> Tensor:
 
 
 def resemblance(model: Model, samples: Samples) -> pd.DataFrame:
-    """By sample: its gene ``coverage``, its ``nearest`` line, their ``similarity``, and if it is ``unlike`` them all."""
+    """By sample: its gene ``coverage``, its ``nearest`` line, their ``similarity``, and if it is ``unlike`` all."""
     best = [_similarity(model, rows).max(1) for rows in samples.inputs.split(SAMPLES_AT_ONCE)]
     similarity, nearest = (torch.cat(part).numpy() for part in zip(*best, strict=True))
     return (

@@ -81,7 +81,8 @@ def to_html(title: str, provenance: str, parts: list[Chart | Table | str]) -> by
     body = "\n".join(f"<section>{_part(part, provenance)}</section>" for part in parts)
     heading = f"<h1>{html.escape(title)}</h1><p class='note'>{html.escape(provenance)}</p>" * (len(parts) > 1)
     return (
-        f"<!doctype html><html lang='en'><meta charset='utf-8'><meta http-equiv='Content-Security-Policy' content=\"{POLICY}\">"
+        "<!doctype html><html lang='en'><meta charset='utf-8'><meta http-equiv='Content-Security-Policy' "
+        f'content="{POLICY}">'
         f"<title>{html.escape(title)}</title><style>{STYLE}</style><script>{get_plotlyjs()}</script>\n{heading}{body}</html>"
     ).encode()
 

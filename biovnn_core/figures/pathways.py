@@ -46,7 +46,8 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 15) -> Chart
     names = [f"{'• ' * row.own}{row.name}" for row in shown.itertuples()]
     return Chart(
         f"{gene}: pathways ranked by evidence",
-        f"How much more a pathway's genes help on held-out lines than random genes of the same number. • marks pathways that hold {gene}.",
+        "How much more a pathway's genes help on held-out lines than random genes of the same number. • marks "
+        f"pathways that hold {gene}.",
         figure(traces, x={"title": "Evidence (z-score)"}, y=named_rows(names, width=38), height=460, showlegend=True),
         table,
     )
@@ -62,7 +63,8 @@ def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Serie
     for name, rows, style in by_class(table) if groups is None else by_group(table, groups):
         hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in rows.itertuples()]
         traces.append(points(rows, rows["PC1"], rows["PC2"], name=name, hover=hover, size=6, **style))
-    verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}; within {'lineage' if groups is None else groups.name} p = {test['within_p']:.2g}"
+    strata = "lineage" if groups is None else groups.name
+    verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}; within {strata} p = {test['within_p']:.2g}"
     note = {
         "text": text(verdict),
         "x": 0,
@@ -141,7 +143,8 @@ def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
     test = specificity(table["p"].to_numpy(), table["own"].to_numpy())
     return Chart(
         f"{gene}: its own pathways against the others",
-        f"Each point is a pathway; further right is better separation. One-sided Mann-Whitney p = {test['paper_p']:.2g}. "
+        "Each point is a pathway; further right is better separation. One-sided Mann-Whitney p = "
+        f"{test['paper_p']:.2g}. "
         "Nested pathways are not independent, so read that as a guide.",
         figure(traces, x={"title": "Class separation (−log₁₀ p)"}, y=named_rows(names), height=240, showlegend=False),
         table,
@@ -188,7 +191,8 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
     }
     return Chart(
         f"{gene}: pathway states across lines",
-        "Orange states go with predicted dependency, blue against it. The top row is the screen's result, which played no part in the clustering.",
+        "Orange states go with predicted dependency, blue against it. The top row is the screen's result, which "
+        "played no part in the clustering.",
         figure(traces, x=lines, y=rows, height=110 + 19 * states.shape[1]),
         table,
     )
@@ -219,7 +223,8 @@ def scan_chart(table: pd.DataFrame) -> Chart:
     paper, controlled = ((table[column] < FDR).sum() for column in ("paper_q", "q"))
     return Chart(
         title,
-        f"Of {len(table):,} {unit}, {paper} ({paper / len(table):.1%}) pass the paper's test at q < {FDR}, and {controlled} "
+        f"Of {len(table):,} {unit}, {paper} ({paper / len(table):.1%}) pass the paper's test at q < {FDR}, and "
+        f"{controlled} "
         f"({controlled / len(table):.1%}) pass with our control. Chance alone would follow the dotted line.",
         figure(traces, x={"title": "Expected −log₁₀ p"}, y={"title": "Observed −log₁₀ p"}),
         table,

@@ -16,7 +16,8 @@ CURVES = {
         "ROC curve",
         "False positive rate",
         "True positive rate",
-        "All held-out pairs together; nearer the top left is better. Most of it comes from knowing which genes are usually essential, as the gene mean shows.",
+        "All held-out pairs together; nearer the top left is better. Most of it comes from knowing which genes are "
+        "usually essential, as the gene mean shows.",
     ),
     "precision_recall": (
         "Precision and recall",
@@ -71,7 +72,8 @@ def gene_comparison(genes: pd.DataFrame, method: str) -> Chart:
     trace = points(table, theirs, ours, name="", colour=ORANGE, hover=table.index, size=5, opacity=0.6)
     return Chart(
         "Gene by gene",
-        f"Each point is a target; above the dotted line this model is better, as it is for {(ours > theirs).mean():.0%} of them.",
+        "Each point is a target; above the dotted line this model is better, as it is for "
+        f"{(ours > theirs).mean():.0%} of them.",
         figure([trace], x=axes[0], y=axes[1], shapes=[DIAGONAL]),
         table,
     )
@@ -153,7 +155,8 @@ def cluster_chart(table: pd.DataFrame) -> Chart:
     trace = {"type": "bar", "orientation": "h", "x": counts, "y": [0, 1], "marker": {"color": [ORANGE, GREY]}}
     return Chart(
         "Does the dense network rediscover pathways?",
-        f"Of {len(table):,} groups of genes with similar weights, {counts[0]} overlap a pathway, against {counts[1]} random groups of the same sizes.",
+        f"Of {len(table):,} groups of genes with similar weights, {counts[0]} overlap a pathway, against {counts[1]} "
+        "random groups of the same sizes.",
         figure(
             [trace],
             x={"title": "Groups that overlap a pathway (q < 0.1)"},

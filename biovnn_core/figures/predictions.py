@@ -119,7 +119,8 @@ def expression_chart(
         traces += [box(rows["expression"], float(value)) for value, rows in table.groupby("measured")]
     return Chart(
         f"{feature} expression against {gene} dependency",
-        "Measurements in all screened lines, with no model involved. A trend shows as points that shift sideways with height.",
+        "Measurements in all screened lines, with no model involved. A trend shows as points that shift sideways "
+        "with height.",
         figure(traces, x={"title": f"{text(feature)} expression (the training file's unit)"}, y=axis, height=480),
         table,
     )

@@ -31,8 +31,10 @@ def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Meas
     reach = table["importance"].max() or 1
     return Chart(
         f"{gene}: importance of the genes in {test['name']}",
-        f"Further right matters more to the model, which was never told of reactions. Partners above the others: one-sided "
-        f"Mann-Whitney p = {test['paper_p']:.2g}; with the model's accuracy for {gene} taken into account, q = {test['q']:.2g}.",
+        "Further right matters more to the model, which was never told of reactions. Partners above the others: "
+        "one-sided "
+        f"Mann-Whitney p = {test['paper_p']:.2g}; with the model's accuracy for {gene} taken into account, q = "
+        f"{test['q']:.2g}.",
         figure(
             traces,
             x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.15 * reach]},
@@ -50,7 +52,8 @@ def candidate_chart(table: pd.DataFrame, gene: str, measure: Measure, *, count: 
     traces = bars(shown["importance"], {OTHER: (slice(None), BLUE)}, shown["name"])
     return Chart(
         f"{gene}: candidate new partners",
-        "Genes that share a pathway with the target but no known reaction, and that the model leans on most. They are leads, not findings.",
+        "Genes that share a pathway with the target but no known reaction, and that the model leans on most. They "
+        "are leads, not findings.",
         figure(traces, x={"title": MEASURE_NAMES[measure]}, y=named_rows(shown.index), height=380),
         table,
     )

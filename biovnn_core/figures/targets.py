@@ -70,7 +70,8 @@ def volcano(table: pd.DataFrame, group: str) -> Chart:
     ]
     return Chart(
         f"{group} against the other lines",
-        f"Measured dependencies, not predictions. Genes to the right are needed more often in this group; coloured ones pass a false discovery rate of {FDR:.0%}.",
+        "Measured dependencies, not predictions. Genes to the right are needed more often in this group; coloured "
+        f"ones pass a false discovery rate of {FDR:.0%}.",
         figure(
             traces,
             x={"title": "Dependent share in the group, less that in the rest", "range": [-1.05, 1.05]},

@@ -16,6 +16,8 @@ from biovnn_core.training.status import STARTING, Status, read_status, write_sta
 
 # How long a new process may take to pick up its lock before it counts as dead.
 START_SECONDS = 20
+# Looking takes the lock for an instant, and two sessions must not take each other for a run.
+_LOOKING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def discard(name: str) -> None:
 def _run(name: str) -> Run:
     status = read_status(run_folder(name))
     try:
-        with run_lock(name).acquire(timeout=0):
+        with _LOOKING, run_lock(name).acquire(timeout=0):
             running = status.step == STARTING and time.time() - status.updated < START_SECONDS
     except Timeout:
         running = True

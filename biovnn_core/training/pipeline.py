@@ -137,7 +137,9 @@ def score(
         methods, expression.loc[labels.index], labels, lines.loc[labels.index, "lineage"], folds
     )
     held_out = labels[folds >= 0]
-    return evaluate({"model": predictions.loc[held_out.index].to_numpy(), **others}, held_out, folds[folds >= 0])
+    return evaluate(
+        {"model": predictions.loc[held_out.index].to_numpy(), **others}, held_out, folds[folds >= 0], labels
+    )
 
 
 def _tensor(table: pd.DataFrame) -> torch.Tensor:

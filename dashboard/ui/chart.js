@@ -24,7 +24,11 @@ function drawFigure(canvas, data, ink, click) {
   figure.layout.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8c8c8c", activecolor: ink }
   // Plotly's own camera button would skip the title and the source.
   const remove = [...data.config.modeBarButtonsToRemove, "toImage"]
-  Plotly.react(canvas, figure.data, figure.layout, { ...data.config, modeBarButtonsToRemove: remove, responsive: false })
+  const config = { ...data.config, modeBarButtonsToRemove: remove, responsive: false }
+  // Bars open one into the next, so a quick second click must not count as a double click.
+  if (figure.data[0]?.type === "bar") config.doubleClickDelay = 1
+  Plotly.react(canvas, figure.data, figure.layout, config)
+  canvas.classList.remove("pointing")
   const idOf = ({ points: [point] }) => data.clickable && (point.customdata ?? point.data.meta?.[point.pointIndex[0]])
   for (const event of ["plotly_click", "plotly_hover", "plotly_unhover"]) canvas.removeAllListeners(event)
   canvas.on("plotly_click", event => idOf(event) && click(idOf(event)))

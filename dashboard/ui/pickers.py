@@ -92,7 +92,8 @@ def grouping(model: Model, label: str, *, key: str = "by", none: str | None = No
         column = address.pick(label, key, options) if options else None
         with st.popover("Add a table"):
             st.file_uploader(
-                "A table with a row for each line, its id or name first: mutation status, say. It stays in this browser session.",
+                "A table with a row for each line, its id or name first: mutation status, say. It stays in this "
+                "browser session.",
                 key="metadata_upload",
                 on_change=_keep_metadata,
             )

@@ -96,10 +96,10 @@ def test_clicks_lead_from_a_target_to_a_line_to_a_pathway_to_a_gene(tab, additiv
 
 
 def test_a_click_on_a_row_opens_it(tab):
-    tab.open("?model=additive&search=MDM2")
-    with tab.acting("gene=MDM2"):
+    tab.open("?model=additive&search=CDK6")
+    with tab.acting("gene=CDK6"):
         tab.page.get_by_test_id("stDataFrame").click(position={"x": 40, "y": 50}, delay=100)
-    assert "MDM2 is predictable" in tab.text
+    assert "CDK6 is predictable" in tab.text
 
 
 def test_a_graph_node_opens_and_closes(tab, additive):
@@ -123,6 +123,7 @@ def test_a_link_reproduces_the_view(tab, browser):
     tab.press("Pathways", "view=pathways")
     tab.point("ranking", index=3)
     tab.click()
+    tab.page.mouse.move(0, 0)
     other = Tab(browser, tab.address)
     other.open(tab.page.url.removeprefix(f"{tab.address}/"))
     assert "CDK4: states of" in other.text
@@ -209,6 +210,7 @@ def test_a_run_outlives_its_tab_and_is_cancelled_and_resumed(tab, browser, serve
         "Model name": "mine",
     }.items():
         first.page.get_by_role("textbox", name=label).fill(str(value))
+    first.page.get_by_role("spinbutton", name="Folds").fill("20")
     first.type_in("Architecture", "The paper's network").press("Enter")
     first.press("Start training")
     try:

@@ -56,8 +56,7 @@ def test_intervals_cover_the_true_auroc():
 def test_a_gene_with_one_class_gets_no_verdict_and_a_small_cohort_says_so(data):
     predicted, labels = data
     labels[:, 0] = 0
-    evaluation = evaluate(
-        {"model": predicted[:60], "lineage_mean": predicted[60:]}, pd.DataFrame(labels[:60]), FOLDS[:60]
-    )
+    table = pd.DataFrame(labels[:60])
+    evaluation = evaluate({"model": predicted[:60], "lineage_mean": predicted[60:]}, table, FOLDS[:60], table)
     assert evaluation.genes["verdict"].iloc[0] == UNTESTED
     assert "too small" in evaluation.scope

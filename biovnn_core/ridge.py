@@ -9,27 +9,28 @@ def centre(labels: Tensor) -> Tensor:
     return (labels - labels.nanmean(0)).nan_to_num_()
 
 
-def precision(kernel: Tensor, penalty: float) -> Tensor:
-    """(kernel + penalty · I)⁻¹."""
+def factorise(kernel: Tensor, penalty: float) -> Tensor:
+    """The Cholesky factor of kernel + penalty · I."""
     shifted = kernel.clone()
     shifted.diagonal().add_(penalty)
-    return torch.cholesky_inverse(torch.linalg.cholesky(shifted))
+    return torch.linalg.cholesky(shifted)
 
 
-def solve(inverse: Tensor, labels: Tensor, missing: Tensor) -> Tensor:
+def solve(factor: Tensor, labels: Tensor, missing: Tensor) -> Tensor:
     """Each line's weight for each target, exactly as if a target's unlabelled lines were not there.
 
     Parameters
     ----------
-    inverse
-        From :func:`precision`.
+    factor
+        From :func:`factorise`.
     labels, missing
         Lines × targets. The value in a missing cell has no effect.
     """
-    weights = inverse @ labels
+    weights = torch.cholesky_solve(labels, factor)
     gapped = missing.any(0).nonzero()[:, 0]
     if not len(gapped):
         return weights
+    inverse = torch.cholesky_inverse(factor)
     # Targets were screened in batches, so few patterns of gaps occur.
     patterns, pattern_of = missing[:, gapped].T.unique(dim=0, return_inverse=True)
     for number, gaps in enumerate(patterns):

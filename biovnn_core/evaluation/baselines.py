@@ -13,6 +13,7 @@ from biovnn_core import ridge
 
 # Multiples of the number of genes.
 RIDGE_PENALTIES = (0.25, 0.5, 1, 2, 4, 8, 16, 64)
+TUNING_LINES = 2000
 # A lineage's mean counts the overall mean as this many lines.
 LINEAGE_SHRINKAGE = 3
 FOREST_FEATURES = 1000
@@ -95,11 +96,13 @@ def tuned_ridge(split: Split) -> Tensor:
     # The constant is an unpenalised intercept, without which leaving a line out would reveal its label.
     kernel = training @ training.T / training.shape[1] + 1
 
-    def error(penalty: float) -> float:
-        inverse = ridge.precision(kernel, penalty)
-        return float((inverse @ split.centred / inverse.diagonal()[:, None] * split.known).square().mean())
+    some = slice(None, None, -(-len(kernel) // TUNING_LINES))
 
-    weights = ridge.solve(ridge.precision(kernel, min(RIDGE_PENALTIES, key=error)), split.centred, ~split.known)
+    def error(penalty: float) -> float:
+        inverse = torch.cholesky_inverse(ridge.factorise(kernel[some, some], penalty))
+        return float((inverse @ split.centred[some] / inverse.diagonal()[:, None] * split.known[some]).square().mean())
+
+    weights = ridge.solve(ridge.factorise(kernel, min(RIDGE_PENALTIES, key=error)), split.centred, ~split.known)
     return split.rate + (held_out @ training.T / training.shape[1] + 1) @ weights
 
 

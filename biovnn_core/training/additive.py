@@ -7,7 +7,7 @@ from torch import Tensor
 
 from biovnn_core import ridge
 from biovnn_core.networks.additive import AdditiveNetwork, weighted_genes
-from biovnn_core.training.borrowing import borrow
+from biovnn_core.training.borrowing import borrow, choose_panel
 from biovnn_core.training.calibration import calibrate
 from biovnn_core.training.focus import Focus, FocusSearch
 from biovnn_core.training.priors import Priors
@@ -41,7 +41,7 @@ def fit_additive(
     inner
         The inner fold of each training line.
     """
-    expression, labels, screens = network.anchors[training], labels[training], screens[training]
+    expression, labels, screens = network.anchors[training], labels[training], choose_panel(screens[training])
     network.fit_scaling(expression)
     activations = network.activate(expression)
     kernel = (activations * network.relevance) @ activations.T
@@ -74,12 +74,15 @@ def _fit_parts(
     network: AdditiveNetwork, priors: Priors, activations: Tensor, kernel: Tensor, labels: Tensor, screens: Tensor
 ) -> _Parts:
     missing, centred = labels.isnan(), ridge.centre(labels)
-    inverse = ridge.precision(kernel, OWN_PENALTY)
-    search = FocusSearch(network, priors, activations, inverse, OWN_PENALTY)
-    focus = search.search(centred, ridge.solve(inverse, centred, missing))
+    factor = ridge.factorise(kernel, OWN_PENALTY)
+    search = FocusSearch(network, priors, activations, factor, OWN_PENALTY)
+    focus = search.search(centred, ridge.solve(factor, centred, missing))
     rest = centred - _focused(network, focus, activations)
-    lighter = ridge.precision(kernel, BORROWED_PENALTY)
-    broad = [ridge.solve(inverse, rest, missing), *(lighter @ stand_in for stand_in in borrow(centred, screens))]
+    lighter = ridge.factorise(kernel, BORROWED_PENALTY)
+    broad = [
+        ridge.solve(factor, rest, missing),
+        *(torch.cholesky_solve(stand_in, lighter) for stand_in in borrow(centred, screens)),
+    ]
     return _Parts(focus, torch.stack([part.T for part in broad], dim=2))
 
 

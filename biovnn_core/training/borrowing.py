@@ -12,24 +12,21 @@ CODEPENDENCY_THRESHOLD = 3.0
 CHUNK = 2048
 
 
-def borrow(labels: Tensor, screens: Tensor) -> tuple[Tensor, Tensor]:
-    """Two estimates of centred ``labels``: from programmes that many genes share, and from co-dependent genes.
+def choose_panel(screens: Tensor) -> Tensor:
+    """The most variable columns of lines × all screened genes."""
+    size = centre(screens).norm(dim=0)
+    return screens[:, size.topk(min(PANEL_GENES, max(int((size > 0).sum()), 1))).indices]
 
-    Parameters
-    ----------
-    screens
-        The same lines × all screened genes. The most variable serve as the panel.
-    """
-    panel = centre(screens)
-    size = panel.norm(dim=0)
-    size, chosen = size.topk(min(PANEL_GENES, int((size > 0).sum())))
-    if not len(chosen):
-        return torch.zeros_like(labels), torch.zeros_like(labels)
-    panel = panel[:, chosen] / size
+
+def borrow(labels: Tensor, panel: Tensor) -> tuple[Tensor, Tensor]:
+    """Two estimates of centred ``labels``: from programmes that a panel's genes share, and from co-dependent ones."""
+    panel = centre(panel)
+    size = panel.norm(dim=0).clamp(min=1e-6)
+    panel /= size
 
     with torch.random.fork_rng([panel.device] if panel.is_cuda else []):
         torch.manual_seed(0)
-        basis, strength, _ = torch.svd_lowrank(panel * size.sqrt(), q=min(PROGRAMMES + 10, *panel.shape), niter=3)
+        basis, strength, _ = torch.svd_lowrank(panel * size.sqrt(), q=min(PROGRAMMES + 10, *panel.shape), niter=2)
     # The weakest programme that is kept stands for the noise.
     variance = strength[:PROGRAMMES].square()
     signal = 1 - variance[-1] / variance.clamp(min=1e-12)

@@ -28,6 +28,7 @@ PATHWAY_VARIANCES = (0.08, 0.5, 3.0)
 # Pathways are padded to the next of these widths, so that those of one width are handled together.
 WIDTHS = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, FOCUS_LINKS)
 BEST_PATHWAYS = 3
+LEAST_DEVIATION = 0.05
 CHUNK = 256
 
 
@@ -60,19 +61,19 @@ class FocusSearch:
     ----------
     activations
         Training lines × features.
-    inverse, noise
-        The background's precision, and the noise variance (ridge penalty) inside it.
+    factor, noise
+        The Cholesky factor of the background's covariance, and the noise variance (ridge penalty) inside it.
     """
 
     def __init__(
-        self, network: AdditiveNetwork, priors: Priors, activations: Tensor, inverse: Tensor, noise: float
+        self, network: AdditiveNetwork, priors: Priors, activations: Tensor, factor: Tensor, noise: float
     ) -> None:
         self.priors = priors
-        self.deviation = activations.std(0).clamp(min=0.05)
-        self.scores = (activations / self.deviation).T.contiguous()
-        whitened = self.scores @ inverse
+        self.deviation = (activations.norm(dim=0) / len(activations) ** 0.5).clamp(min=LEAST_DEVIATION)
+        self.activations = activations
+        whitened = torch.linalg.solve_triangular(factor, activations, upper=False).div_(self.deviation).T.contiguous()
         variance = noise * activations.new_tensor(GENE_VARIANCES)[:, None]
-        information = variance * torch.linalg.vecdot(whitened, self.scores)
+        information = variance * whitened.norm(dim=1).square()
         self.shrinkage, self.charge = variance / (1 + information), information.log1p() / 2
 
         sizes = network.link_pathway.bincount(minlength=len(network.blueprint.hierarchy))
@@ -86,7 +87,8 @@ class FocusSearch:
             real = offsets < sizes[pathways, None]
             links = (starts[pathways, None] + offsets) * real
             features = network.link_feature[links]
-            overlap = whitened[features] @ self.scores[features].mT * (real[:, None] & real[..., None])
+            members = whitened[features]
+            overlap = members @ members.mT * (real[:, None] & real[..., None])
             values, rotation = torch.linalg.eigh(overlap.double())
             variance = noise * activations.new_tensor(PATHWAY_VARIANCES)[:, None] / sizes[pathways, None, None]
             information = variance * values.float().clamp(min=0)[:, None]
@@ -107,7 +109,7 @@ class FocusSearch:
             torch.from_numpy(prior[first : first + targets].toarray()).to(device).add_(flat / prior.shape[1]).log_()
             for prior, flat in ((self.priors.genes, odds.ANY_GENE), (self.priors.pathways, odds.ANY_PATHWAY))
         )
-        evidence = self.scores @ weights
+        evidence = (self.activations.T @ weights).div_(self.deviation[:, None])
 
         # The middle variance shortlists the genes; the others hold next to none of the posterior.
         rough = torch.addcmul(gene_prior - self.charge[1], evidence.T.square(), self.shrinkage[1] / 2)

@@ -16,11 +16,12 @@ from biovnn_core.paths import cache_dir
 from tests.driver import Tab, chromium, server
 
 GENES, SESSIONS = 12, 10
-# The page's own clock: from the key or click to the last chart drawn, without the driver's round trips.
+# The page's own clock: from the key or click until the run has ended and every chart in view is drawn.
 STOPWATCH = """
 for (const event of ["keydown", "mouseup"]) addEventListener(event, () => (window.began = performance.now()), true)
-new MutationObserver(() => (window.ended = performance.now()))
-  .observe(document, { subtree: true, attributeFilter: ["data-drawn", "data-test-script-state"] })
+new MutationObserver(changes => {
+  if (changes.some(({ target }) => target.getBoundingClientRect().top < innerHeight)) window.ended = performance.now()
+}).observe(document, { subtree: true, attributeFilter: ["data-drawn", "data-test-script-state"] })
 """
 
 

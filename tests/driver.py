@@ -25,7 +25,8 @@ new MutationObserver(changes => {
 SETTLED = """before => window.runs > before && document.querySelector("h1")
   && document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning"
   && !document.querySelector("[data-testid=stSkeleton], [data-stale=true], .canvas:not([data-drawn])")
-  && [...document.querySelectorAll("[class*=st-key-chart_]")].every(chart => chart.querySelector(".canvas"))"""
+  && [...document.querySelectorAll("[class*=st-key-chart_]")].every(chart => chart.querySelector(".canvas"))
+  && [...document.querySelectorAll("[class*=st-key-search_]")].every(box => box.querySelector("input")?.value)"""
 
 
 @contextmanager
@@ -54,7 +55,7 @@ def server(cache, command=(sys.executable, "-m", "biovnn_core", "app"), **option
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
         yield browser
         browser.close()
 

@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A module may import those of its own layer and of the layers before it.
 LAYERS = [
-    ["errors", "paths", "files", "settings", "statistics", "ridge", "csv_export", "training.progress"],
+    ["errors", "paths", "files", "settings", "statistics", "ridge", "threads", "csv_export", "training.progress"],
     ["data"],
     ["networks"],
     ["evaluation", "manifest"],

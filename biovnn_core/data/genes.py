@@ -107,7 +107,7 @@ def identify(name: str) -> tuple[str | None, Match]:
         return found if found[0] else identify(label)
     elif name in hgnc.previous:
         # QARS once named EPRS1 too, but in any recent file it is the gene that became QARS1.
-        heir = f"{name}1" if name in former_symbols(f"{name}1") else None
+        heir = f"{name}1" if name in _hgnc().cell(f"{name}1", "previous_symbols").split(", ") else None
         symbol, match = hgnc.previous[name] or heir, Match.PREVIOUS
     elif candidates := date_candidates(name):
         symbol, match = candidates[0] if len(candidates) == 1 else None, Match.PREVIOUS
@@ -157,9 +157,10 @@ def find_gene(name: str, among: Collection[str]) -> str:
     return symbol
 
 
-def former_symbols(symbol: str) -> list[str]:
-    """The symbols that a gene had before."""
-    return [name for name in _hgnc().cell(symbol, "previous_symbols").split(", ") if name]
+def other_symbols(symbol: str) -> list[str]:
+    """The symbols that a gene had before, then its aliases."""
+    cells = (_hgnc().cell(symbol, column) for column in ("previous_symbols", "alias_symbols"))
+    return [name for cell in cells for name in cell.split(", ") if name]
 
 
 def gene_name(symbol: str) -> str:

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import torch
+from threadpoolctl import threadpool_limits
 
 from biovnn_core.errors import InputError
 from biovnn_core.model import Model
 from biovnn_core.statistics import q_values
+from biovnn_core.threads import CORES
 
 
 def scan(model: Model, test: Callable[[str], pd.DataFrame], genes: list[str], *, nothing: str) -> pd.DataFrame:
@@ -19,7 +21,10 @@ def scan(model: Model, test: Callable[[str], pd.DataFrame], genes: list[str], *,
     genes = [gene for gene in genes if pd.notna(model.targets.at[gene, "auroc"])]
     # The work comes in pieces too small for torch to share out, so each thread takes whole genes.
     threads = torch.get_num_threads()
-    with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+    with (
+        threadpool_limits(1, "blas"),
+        ThreadPoolExecutor(CORES, initializer=torch.set_num_threads, initargs=(1,)) as pool,
+    ):
         tables = [table for table in pool.map(test, genes) if len(table)]
     torch.set_num_threads(threads)
     if not tables:

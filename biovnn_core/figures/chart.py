@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its black and its yellow.
 ORANGE, BLUE, GREEN, PINK, SKY, AMBER = "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
@@ -23,7 +24,7 @@ HOVER = "%{hovertext}<extra></extra>"
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """A Plotly ``figure``, a ``caption`` that says how to read it, and the ``table`` that it was drawn from.
+    """A Plotly figure as a ``spec``, a ``caption`` that says how to read it, and the ``table`` that it was drawn from.
 
     A point's ``customdata`` is the id of what it stands for; a heat map lists its rows' ids in ``meta``.
     ``network`` is a pyvis twin of the figure, to browse in its place.
@@ -31,14 +32,19 @@ class Chart:
 
     title: str
     caption: str
-    figure: go.Figure
+    spec: dict[str, Any]
     table: pd.DataFrame
     network: Any = None
 
+    @property
+    def figure(self) -> go.Figure:
+        """The figure as Plotly's own object. Pages skip its slow checks, and send ``spec`` as it is."""
+        return go.Figure(self.spec)
+
 
 def figure(
-    traces: Iterable[Any], *, x: dict[str, Any], y: dict[str, Any], height: int = 420, **layout: Any
-) -> go.Figure:
+    traces: Iterable[Any], *, x: dict[str, Any], y: dict[str, Any], height: int = 420, top: int = 10, **layout: Any
+) -> dict[str, Any]:
     """Traces on a transparent ground that suits light and dark pages."""
     axis = {
         "automargin": True,
@@ -51,13 +57,15 @@ def figure(
     }
 
     def styled(settings: dict[str, Any]) -> dict[str, Any]:
-        return axis | settings | {"title": {"text": settings.get("title"), "standoff": 8, "font": {"size": 13}}}
+        return axis | settings | {"title": {"text": settings.get("title", ""), "standoff": 8, "font": {"size": 13}}}
 
+    # Margins grow to fit their labels, but only by drawing everything again, so start with enough.
+    left = 12 + 7 * max(map(len, y["ticktext"]), default=0) if "ticktext" in y else 66 if y.get("title") else 10
     shared = {
         "template": {},
         "height": height,
         "font": {"family": FONT, "size": 13},
-        "margin": {"l": 10, "r": 16, "t": 10, "b": 10},
+        "margin": {"l": left, "r": 16, "t": top, "b": 52 if x.get("title") else 10},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "hovermode": "closest",
@@ -73,7 +81,7 @@ def figure(
         "xaxis": styled(x),
         "yaxis": styled(y),
     }
-    return go.Figure(list(traces), shared | layout)
+    return {"data": list(traces), "layout": shared | layout}
 
 
 def text(value: object, *, width: int | None = None) -> str:
@@ -101,7 +109,15 @@ def guide(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
 
 
 def points(
-    rows: pd.DataFrame, x: Any, y: Any, *, name: str, colour: str, hover: Iterable[object], **marker: Any
+    rows: pd.DataFrame,
+    x: Any,
+    y: Any,
+    *,
+    name: str,
+    colour: str,
+    hover: Iterable[object],
+    opacity: float = 0.8,
+    **marker: Any,
 ) -> dict[str, Any]:
     """A scatter trace of rows that are indexed by what a click should lead to."""
     return {
@@ -113,7 +129,8 @@ def points(
         "customdata": list(rows.index),
         "hovertext": [text(line) for line in hover],
         "hovertemplate": HOVER,
-        "marker": {"color": colour, "size": 7, "opacity": 0.8} | marker,
+        # A see-through colour is much cheaper to paint than a see-through shape.
+        "marker": {"color": f"rgba{(*hex_to_rgb(colour), opacity)}", "size": 7} | marker,
     }
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from biovnn_core.csv_export import to_csv
@@ -44,7 +43,7 @@ def print_layout(chart: Chart, provenance: str) -> dict[str, Any]:
         [text(line) for line in textwrap.wrap(words, width)] for words, width in ((chart.title, 100), (provenance, 160))
     )
     room = 22 * len(title) + 14 * len(source) + 24
-    layout = chart.figure.layout
+    layout = chart.spec["layout"]
     return {
         "title": {
             "text": "<br>".join(title),
@@ -59,8 +58,8 @@ def print_layout(chart: Chart, provenance: str) -> dict[str, Any]:
         "font": {"family": FONT, "size": 13, "color": "#222"},
         "paper_bgcolor": "white",
         "width": PRINT_WIDTH,
-        "height": layout.height + room,
-        "margin": {"l": 20, "r": 24, "b": 20, "t": layout.margin.t + room},
+        "height": layout["height"] + room,
+        "margin": {"l": 20, "r": 24, "b": 20, "t": layout["margin"]["t"] + room},
     }
 
 
@@ -97,6 +96,6 @@ def _part(part: Chart | Table | str, provenance: str) -> str:
         return f"<h2>{html.escape(part.title)}</h2>" + rows.to_html(
             index=False, na_rep="", float_format="{:.3g}".format
         )
-    drawn = go.Figure(part.figure).update_layout(print_layout(part, provenance))
+    drawn = part.figure.update_layout(print_layout(part, provenance))
     plot = drawn.to_html(config=PLOTLY_CONFIG, include_plotlyjs=False, full_html=False)
     return f"{plot}<p class='note'>{html.escape(part.caption)}</p>"

@@ -80,6 +80,7 @@ def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Serie
         x={"title": "PC1 of the states (z-score)"},
         y={"title": "PC2 (same scale)"},
         height=460,
+        top=28,
         annotations=[note],
     )
     return Chart(
@@ -88,7 +89,7 @@ def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Serie
         if test["constant"]
         else "Each point is a held-out line. Contours enclose half and four fifths of the dependent (orange) and "
         "nondependent (blue) lines; the less they overlap, the better the pathway tells them apart.",
-        drawn.update_layout(margin_t=28),
+        drawn,
         table,
     )
 

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
 from biovnn_core.networks.base import Blueprint, Network
 
@@ -19,12 +20,12 @@ class Wiring:
 
     link_pathway: Tensor
     link_feature: Tensor
-    levels: list[tuple[Tensor, Tensor, Tensor]]
+    levels: list[tuple[Tensor, Tensor, Tensor, Tensor]]
 
 
 @lru_cache(maxsize=4)
 def wire(blueprint: Blueprint) -> Wiring:
-    """The wiring, which all folds share. Each level holds its edges' parents, children and shares."""
+    """The wiring, which all folds share. A level is its parents, where their edges start, and those edges."""
     hierarchy = blueprint.hierarchy
     place, column = hierarchy.position, {gene: index for index, gene in enumerate(blueprint.features)}
     links = sorted(
@@ -36,7 +37,10 @@ def wire(blueprint: Blueprint) -> Wiring:
     edges = np.array([(hierarchy.level[up], place[up], place[down]) for up, down in hierarchy.relations])
     level, parent, child = torch.from_numpy(edges).T
     share = 1 / child.bincount()[child]
-    levels = [(parent[at], child[at], share[at]) for at in level == level.unique()[:, None]]
+    levels = []
+    for at in level == level.unique()[:, None]:
+        parents, counts = parent[at].unique_consecutive(return_counts=True)
+        levels.append((parents, counts.cumsum(0) - counts, child[at], share[at]))
     link_pathway, link_feature = torch.from_numpy(np.array(links).T.copy())
     return Wiring(link_pathway, link_feature, levels)
 
@@ -115,7 +119,7 @@ class AdditiveNetwork(Network):
         order = into.argsort(stable=True)
         starts = torch.searchsorted(into[order], torch.arange(size, device=into.device))
         activations = self.activate(expression).T.contiguous()
-        return nn.functional.embedding_bag(
+        return embedding_bag(
             self.link_feature[order], activations, starts, mode="sum", per_sample_weights=weights[order]
         )
 
@@ -124,8 +128,8 @@ class AdditiveNetwork(Network):
         units = self._gather(expression, weights, 2 * self.link_pathway + (weights < 0), len(self.unit_pathway))
         by_pathway = units.view(len(self.blueprint.hierarchy), -1)
         for level in self.wiring.levels:
-            parent, child, share = (tensor.to(units.device) for tensor in level)
-            by_pathway.index_add_(0, parent, by_pathway[child] * share[:, None])
+            parents, starts, children, shares = (tensor.to(units.device) for tensor in level)
+            by_pathway[parents] += embedding_bag(children, by_pathway, starts, mode="sum", per_sample_weights=shares)
         return units.T
 
     def forward(self, expression: Tensor, target: int) -> Tensor:
@@ -153,4 +157,4 @@ class AdditiveNetwork(Network):
 
 def weighted_genes(activations: Tensor, genes: Tensor, weights: Tensor) -> Tensor:
     """Lines × targets sums of a few activations each; ``genes`` and ``weights`` have a row per target."""
-    return nn.functional.embedding_bag(genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights).T
+    return embedding_bag(genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights).T

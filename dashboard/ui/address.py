@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from biovnn_core.errors import InputError, unknown
+from ui import components
 from ui.messages import plain
 
 # These follow the user from page to page. Any other key belongs to one page.
@@ -86,25 +87,40 @@ def pick(
     options: Sequence[str],
     *,
     default: str | None = None,
-    find: Callable[[str], str] | None = None,
     name: Callable[[str], str] = str,
     widget: Callable[..., Any] = st.selectbox,
     **settings: Any,
 ) -> str:
-    """A picker that is tied to the address. With ``find``, the user may also type what is not among the options."""
+    """A picker that is tied to the address."""
 
     def listed(value: str) -> str:
         if value not in options:
             raise unknown(label.lower(), value, options)
         return value
 
-    value = resolve(key, find or listed, default or options[0], name)
-    if find:
-        settings["accept_new_options"] = True
+    value = resolve(key, listed, default or options[0], name)
     state = f"pick_{key}"
     st.session_state[state] = value
     widget(
         label, options, key=state, format_func=name, on_change=lambda: put(**{key: st.session_state[state]}), **settings
+    )
+    return value
+
+
+def search(
+    label: str, key: str, options: str, *, default: str, find: Callable[[str], str], name: Callable[[str], str] = str
+) -> str:
+    """A search box that is tied to the address. What matches no option is handed to ``find``.
+
+    ``options`` is a JSON list of ``[id, name, note, *other names]``.
+    """
+    value, state = resolve(key, find, default, name), f"search_{key}"
+    data = {"label": label, "shown": name(value), "options": options, "placeholder": "Type to search"}
+    components.mount(
+        "search",
+        key=state,
+        data=data,
+        on_chosen_change=lambda: put(**{key: st.session_state[state]["chosen"] or value}),
     )
     return value
 

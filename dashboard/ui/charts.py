@@ -8,14 +8,13 @@ from pathlib import Path
 
 import plotly
 import streamlit as st
+from plotly.io.json import to_json_plotly
 from streamlit.components.v1 import declare_component
 
 from biovnn_core.figures.chart import Chart
 from biovnn_core.figures.export import PLOTLY_CONFIG, chart_csv, print_layout, svg_to_pdf, to_html
+from ui import components
 from ui.messages import plain
-
-HERE = Path(__file__).parent
-SOURCES = {kind: (HERE / f"chart.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")}
 
 
 def show(
@@ -41,7 +40,7 @@ def file_name(title: str, provenance: str) -> str:
 @st.fragment
 def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[str], None] | None) -> None:
     data = {
-        "figure": chart.figure.to_json(validate=False),
+        "figure": to_json_plotly(chart.spec),
         "config": PLOTLY_CONFIG,
         "print": print_layout(chart, provenance),
         "name": file_name(chart.title, provenance),
@@ -59,8 +58,9 @@ def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[st
             "format": request["format"],
             "content": base64.b64encode(_export(chart, provenance, request)).decode(),
         }
-    component = st.components.v2.component("chart", **SOURCES, isolate_styles=False)
-    result = component(key=key, data=data, on_clicked_change=lambda: None, on_export_change=lambda: None)
+    result = components.mount(
+        "chart", key=key, data=data, on_clicked_change=lambda: None, on_export_change=lambda: None
+    )
     if on_click and result.clicked:
         on_click(result.clicked)
 

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from biovnn_core import store
-from biovnn_core.data.genes import find_gene
 from biovnn_core.errors import InputError
 from biovnn_core.explain import features, lines, states
 from biovnn_core.explain.pathways import rank_pathways, telling_pathways
@@ -35,6 +34,8 @@ def predictions(model: Model, gene: str) -> None:
     with left:
         chart = prediction_figures.predictions_by_group(table, gene, table["lineage"] if groups is None else groups)
         charts.show(chart, model.provenance, key="by_group", on_click=open_line, hint=OPENS_LINE)
+    if not address.switch("Show all lines as a table", "table"):
+        return
     columns = ["name", "lineage", "status", "predicted", "measured"]
     table = table.sort_values(["status", "predicted"], ascending=[True, False])
     tables.show(table, model.provenance, title=f"{gene} predictions", key="lines", columns=columns, on_click=open_line)
@@ -70,6 +71,8 @@ def pathways(model: Model, gene: str) -> None:
         charts.show(chart, model.provenance, key="states", on_click=open_line, hint=OPENS_LINE)
     if tests["own"].any():
         charts.show(pathway_figures.own_against_others(tests, gene), model.provenance, key="own", on_click=open_pathway)
+    if not address.switch("Show all pathways as a table", "table"):
+        return
     table = ranked.assign(separation_q=tests["q"], within_q=tests["within_q"])
     columns = ["name", "genes", "own", "evidence", "q", "fold_agreement", "seed_agreement", "separation_q", "within_q"]
     tables.show(
@@ -94,14 +97,7 @@ def biomarkers(model: Model, gene: str) -> None:
     importance = features.feature_importance(model, gene)
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        genes = model.expression.columns
-        feature = address.pick(
-            "Expression of",
-            "feature",
-            list(importance.index[:LISTED_FEATURES]),
-            find=lambda name: find_gene(name, genes),
-            help="Type any measured gene.",
-        )
+        feature = pickers.feature(model, list(importance.index[:LISTED_FEATURES]))
         charts.show(
             prediction_figures.importance_bars(importance, gene),
             model.provenance,

@@ -65,6 +65,9 @@ def cached(function: Callable[..., Result], model: "Model", *arguments: Any, **o
 
 @st.cache_resource(max_entries=4, show_spinner="Loading the model…")
 def _load(name: str, identity: str, checksums: tuple[int, ...]) -> "Model":
+    from biovnn_core.threads import use_one_thread
+
+    use_one_thread()
     return store.load(name)
 
 

@@ -1,12 +1,12 @@
 """Pickers for the things that pages are about."""
 
-from collections import Counter
+import json
 from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
 
-from biovnn_core.data.genes import gene_name
+from biovnn_core.data.genes import find_gene, gene_name, other_symbols
 from biovnn_core.data.lines import read_lines
 from biovnn_core.data.sources import Upload
 from biovnn_core.errors import InputError
@@ -30,13 +30,20 @@ def gene(model: Model, *, default: str | None = None) -> str:
         except InputError as error:
             raise InputError(f"This model has no such target. {error}") from None
 
-    return address.pick(
-        "Gene",
-        "gene",
-        model.blueprint.targets,
-        default=default or telling_gene(model),
-        find=find,
-        help="Old symbols, aliases such as HER2, and ids work too: type one and press Enter.",
+    return address.search(
+        "Gene", "gene", cached(_gene_options, model), default=default or telling_gene(model), find=find
+    )
+
+
+def feature(model: Model, listed: Sequence[str]) -> str:
+    """Any measured gene; some are listed, and the first is the default."""
+    options = json.dumps([[gene, gene, gene_name(gene)] for gene in listed])
+    return address.search(
+        "Expression of",
+        "feature",
+        options,
+        default=listed[0],
+        find=lambda name: find_gene(name, model.expression.columns),
     )
 
 
@@ -62,25 +69,20 @@ def describe(gene: str) -> str:
     return plain(gene_name(gene))
 
 
-def pathway(model: Model, options: Sequence[str], *, default: str | None = None, label: str = "Pathway") -> str:
-    """A pathway, searched by name."""
-    names = cached(_pathway_labels, model)
-    return address.pick(
-        label, "pathway", options, default=default, find=model.find_pathway, name=lambda key: names.get(key, key)
+def pathway(model: Model, listed: Sequence[str], *, default: str | None = None, label: str = "Pathway") -> str:
+    """A pathway, searched by name or id."""
+    names = model.hierarchy.names
+    options = json.dumps([[key, names[key], ""] for key in listed])
+    return address.search(
+        label, "pathway", options, default=default or listed[0], find=model.find_pathway, name=names.__getitem__
     )
 
 
 def line(model: Model, *, default: str, key: str = "line", label: str = "Cell line") -> str:
-    """A line of the cohort."""
-    names = cached(_line_labels, model)
-    return address.pick(
-        label,
-        key,
-        list(names),
-        default=default,
-        find=model.find_line,
-        name=lambda key: names.get(key, key),
-        help="Any spelling of the name, or the id, works too: type it and press Enter.",
+    """A line of the cohort, searched by any spelling of its name, its id or its lineage."""
+    names = model.lines["name"]
+    return address.search(
+        label, key, cached(_line_options, model), default=default, find=model.find_line, name=names.__getitem__
     )
 
 
@@ -114,15 +116,10 @@ def _keep_metadata() -> None:
     address.put(by=None, rows=None, value=None)
 
 
-def _pathway_labels(model: Model) -> dict[str, str]:
-    return _distinct(model.hierarchy.names)
+def _gene_options(model: Model) -> str:
+    return json.dumps([[gene, gene, gene_name(gene), *other_symbols(gene)] for gene in model.blueprint.targets])
 
 
-def _line_labels(model: Model) -> dict[str, str]:
-    lines = model.lines.sort_values("name")
-    return _distinct((lines["name"] + (" · " + lines["lineage"]).fillna("")).to_dict())
-
-
-def _distinct(names: dict[str, str]) -> dict[str, str]:
-    count = Counter(names.values())
-    return {key: name if count[name] == 1 else f"{name} ({key})" for key, name in names.items()}
+def _line_options(model: Model) -> str:
+    lines = model.lines.sort_values("name")[["name", "lineage"]].fillna("")
+    return json.dumps(list(lines.itertuples()))

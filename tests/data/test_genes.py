@@ -1,6 +1,6 @@
 import pytest
 
-from biovnn_core.data.genes import approved, find_gene, former_symbols, gene_name, protein_coding
+from biovnn_core.data.genes import approved, find_gene, gene_name, other_symbols, protein_coding
 from biovnn_core.errors import InputError
 
 NAMES = {
@@ -32,6 +32,6 @@ def test_find_gene():
 
 def test_descriptions():
     assert {"TP53", "MALAT1"}.intersection(protein_coding()) == {"TP53"}
-    assert "AARS" in former_symbols("AARS1")
+    assert "AARS" in other_symbols("AARS1")
     assert gene_name("TP53") == "tumor protein p53"
-    assert (former_symbols("nothing"), gene_name("nothing")) == ([], "")
+    assert (other_symbols("nothing"), gene_name("nothing")) == ([], "")

@@ -15,7 +15,10 @@ from biovnn_core.training.pipeline import train
 VIEWS = [
     ("targets", {}),
     ("targets", {"search": "her2, drug a", "predictable": "yes", "selective": "yes"}),
-    *(("gene", {"view": view}) for view in ("predictions", "pathways", "heat_map", "biomarkers", "next", "drugs")),
+    *(
+        ("gene", {"view": view, "table": "yes"})
+        for view in ("predictions", "pathways", "heat_map", "biomarkers", "next", "drugs")
+    ),
     ("gene", {"view": "pathways", "by": "lineage"}),
     *(
         ("hierarchy", {"colour": colour, "show": show})
@@ -103,7 +106,7 @@ def test_a_model_that_is_switched_replaced_or_deleted_leaves_no_numbers_behind(s
         return words([*app.success, *app.warning])
 
     ours, theirs = (f"AUROC {each.targets.at['ITGAV', 'auroc']:.2f}" for each in (additive, paper))
-    app = show("gene", model="paper", gene="ITGAV", view="pathways")
+    app = show("gene", model="paper", gene="ITGAV", view="pathways", table="yes")
     assert theirs in shown(app)
     first = app.dataframe[0].value
     assert ours in shown(app.sidebar.selectbox[0].select("additive").run())

@@ -1,6 +1,7 @@
 // Draws one chart: a Plotly figure, or its vis.js twin. Exports always come from the figure.
 
 const PNG_SCALE = 3
+const OUT_OF_VIEW_DELAY = 400
 const TALLEST_NETWORK = 720
 const NETWORK_MARGIN = 22
 
@@ -118,7 +119,13 @@ export default function ({ data, parentElement, setTriggerValue }) {
     delete canvas.dataset.drawn
     canvas.classList.toggle("network", Boolean(data.network))
     if (!data.network) canvas.style.height = `${JSON.parse(data.figure).layout.height}px`
-    load(data.network ? data.vis : data.plotly).then(() => {
+    // What is in view goes first.
+    const turn = new Promise(resolve => {
+      const watcher = new IntersectionObserver(entries => entries.at(-1).isIntersecting && resolve())
+      watcher.observe(canvas)
+      setTimeout(() => resolve(watcher.disconnect()), OUT_OF_VIEW_DELAY)
+    })
+    Promise.all([load(data.network ? data.vis : data.plotly), turn]).then(() => {
       if (canvas.drawing !== drawing) return
       ;(data.network ? drawNetwork : drawFigure)(canvas, data, ink, id => setTriggerValue("clicked", id))
       canvas.dataset.drawn = data.name

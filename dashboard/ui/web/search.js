@@ -1,0 +1,65 @@
+// A search box. Streamlit's select box builds every option on every run, which takes a fifth of a second for
+// two thousand genes; this one builds only the matches, and also knows each option's other names.
+
+const SHOWN = 50
+
+const bare = text => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "")
+
+// Options are [id, name, note, ...other names]. The best match is a whole name, then its start, then any part.
+function matches(options, typed) {
+  const [wanted, words] = [bare(typed), typed.split(/\s+/).map(bare)]
+  const tests = [
+    ([id, name]) => id === typed || name === typed,
+    ([id, name]) => bare(name) === wanted || bare(id) === wanted,
+    ([, , , ...others]) => others.some(other => bare(other) === wanted),
+    ([, name]) => bare(name).startsWith(wanted),
+    ([, name, note]) => words.every(word => bare(name + note).includes(word)),
+  ]
+  return (wanted ? [...new Set(tests.flatMap(test => options.filter(test)))] : options).slice(0, SHOWN)
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const [caption, input, list] = ["span", "input", "ul"].map(tag => parentElement.querySelector(tag))
+  const state = (input.state ??= { found: [], active: 0 })
+  caption.textContent = data.label
+  input.placeholder = data.placeholder
+  if (list.hidden) input.value = data.shown
+
+  const show = (found, active) => {
+    Object.assign(state, { found, active })
+    list.hidden = false
+    input.ariaExpanded = "true"
+    list.replaceChildren(...found.map(([id, name, note], place) => {
+      const item = Object.assign(document.createElement("li"), { role: "option", textContent: name, ariaSelected: place === active })
+      item.append(Object.assign(document.createElement("small"), { textContent: note }))
+      item.onclick = () => choose(id, name)
+      return item
+    }))
+    if (!found.length) list.append(Object.assign(document.createElement("li"), { textContent: "Press Enter to look it up" }))
+    list.children[active]?.scrollIntoView({ block: "nearest" })
+  }
+  const choose = (id, name) => {
+    input.blur()
+    input.value = name
+    setTriggerValue("chosen", id)
+  }
+
+  input.onfocus = () => {
+    input.select()
+    show(matches(JSON.parse(data.options), ""), -1)
+  }
+  input.oninput = () => show(matches(JSON.parse(data.options), input.value.trim()), 0)
+  input.onblur = () => {
+    list.hidden = true
+    input.ariaExpanded = "false"
+    input.value = data.shown
+  }
+  // Otherwise the box would lose the focus, and close the list, before the click arrives.
+  list.onmousedown = event => event.preventDefault()
+  input.onkeydown = ({ key }) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key]
+    if (step) show(state.found, Math.max(0, Math.min(state.active + step, state.found.length - 1)))
+    if (key === "Escape" || (key === "Enter" && state.active < 0)) input.blur()
+    else if (key === "Enter") choose(...(state.found[state.active] ?? [input.value.trim(), input.value]))
+  }
+}

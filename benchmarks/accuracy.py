@@ -74,7 +74,7 @@ def later(data: Path, device: str) -> pd.DataFrame:
 
 def tumours(data: Path, device: str) -> dict[str, float]:
     """Whether a model of cell lines tells receptor status in TCGA breast tumours, given as raw counts."""
-    model = train(load(data, "rnaseq"), device=device)
+    model = train(load(data, "rnaseq"), DRUGGABLE, device=device)
     samples = model.read_samples(data / "formats" / "tcga_brca_counts.tsv.gz")
     predicted = model.predict(samples)
     status = pd.read_csv(data / "formats" / "tcga_brca_status.csv", index_col=0)

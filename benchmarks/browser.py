@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.cohorts import files
 from benchmarks.timing import command
 from biovnn_core import store
+from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.paths import cache_dir
 from tests.driver import Tab, chromium, server
 
@@ -38,7 +39,10 @@ def measure(data: Path, device: str) -> dict[str, float]:
 
 def session(name: str) -> dict[str, float]:
     """Launch, browse genes that were not seen before, then open ten sessions at once."""
-    genes = list(store.load(name).targets.query("scored").sample(2 * GENES + SESSIONS, random_state=1).index)
+    model = store.load(name)
+    top = sorted(model.hierarchy.children[ROOT], key=model.hierarchy.names.get)
+    lines = model.lines.sample(GENES // 2, random_state=1).index
+    genes = list(model.targets.query("scored").sample(2 * GENES + SESSIONS, random_state=1).index)
     results, times = {}, defaultdict(list)
     with chromium() as browser:
         tab = Tab(browser, "", height=900, guard=False)
@@ -74,8 +78,21 @@ def session(name: str) -> dict[str, float]:
                 for view in ("Heat map", "Biomarkers", "Predictions", "Pathways"):
                     with timed("other interaction"):
                         tab.press(view)
+            tab.visit("Hierarchy")
+            for pathway in top[:3]:
+                tab.press("Top level")
+                tab.node("graph_1", pathway)
+                with timed("other interaction"):
+                    tab.click()
+                tab.press("The gene's pathways")
+            with timed("whole hierarchy"):
+                tab.press("All")
+            tab.visit("Cell line")
+            for line in lines:
+                with timed("other interaction"):
+                    tab.pick("Cell line", line, f"line={line}")
             with timed("export"):
-                tab.download(tab.chart("states").get_by_text("PDF"))
+                tab.download(tab.chart("why").get_by_text("PDF"))
             for kind, values in times.items():
                 results |= {f"{kind}, median": np.median(values), f"{kind}, 95th percentile": np.quantile(values, 0.95)}
 
@@ -86,7 +103,9 @@ def session(name: str) -> dict[str, float]:
             for other in tabs:
                 other.settle(0)
             results["ten sessions at once"] = time.perf_counter() - started
-            results["errors"] = sum(len(each.faults) + (not each.chart("states").count()) for each in [tab, *tabs])
+            results["errors"] = sum(
+                len(each.faults) + (not each.page.locator(".canvas").count()) for each in [tab, *tabs]
+            )
             status = Path(f"/proc/{process.pid}/status").read_text()
             results["server's peak gigabytes"] = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
     return results

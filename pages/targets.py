@@ -12,9 +12,11 @@ from biovnn_core.training.selection import SELECTIVE_RANGE
 
 model = models.current()
 targets = model.targets
-if all(manifest.simulated for manifest in store.catalogue()[0].values()):
+only_simulated = all(manifest.simulated for manifest in store.catalogue()[0].values())
+if only_simulated:
     with st.popover("Get real data from DepMap", type="primary", icon=":material/cloud_download:"):
         runs.download_form()
+if only_simulated or st.session_state.get("watched"):
     runs.watch()
 
 for column, (label, count) in zip(

@@ -143,10 +143,14 @@ def models() -> None:
 
 @app.command()
 def delete(name: Name) -> None:
-    """Remove a stored model."""
+    """Remove a stored model or, if there is none of this name, a stopped run."""
     from biovnn_core import store
+    from biovnn_core.training.background import discard, runs
 
-    store.delete(name)
+    if not store.exists(name) and name in [run.name for run in runs()]:
+        discard(name)
+    else:
+        store.delete(name)
 
 
 def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:

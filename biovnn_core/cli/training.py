@@ -120,7 +120,7 @@ def resume(name: Name, background: Annotated[bool, typer.Option("--background", 
 
     if background and hasattr(os, "nice"):
         os.nice(10)  # The pages come first.
-    _run(read_job(name))
+    _run(read_job(name), background=background)
 
 
 def _targets(choice: str) -> str | tuple[str, ...]:
@@ -149,9 +149,9 @@ def _progress_bar() -> Any:
     return progress.Progress(*columns, console=Console(stderr=True), transient=True)
 
 
-def _run(job: "Job") -> None:
+def _run(job: "Job", *, background: bool = False) -> None:
     from biovnn_core.cli.models import print_evaluation
-    from biovnn_core.training.jobs import run_job
+    from biovnn_core.training.jobs import forget_if_empty, run_job
     from biovnn_core.training.progress import Progress
 
     with _progress_bar() as bar:
@@ -166,5 +166,11 @@ def _run(job: "Job") -> None:
             for note in update.notes:
                 say(note)
 
-        model = run_job(job, show)
+        try:
+            model = run_job(job, show)
+        except InputError:
+            # The message is on the terminal, so a run that never got going need not wait to be resumed.
+            if not background:
+                forget_if_empty(job.name)
+            raise
     print_evaluation(model, model.evaluation)

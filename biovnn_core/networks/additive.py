@@ -51,7 +51,7 @@ class AdditiveNetwork(Network):
     With gene ``t`` knocked out, each pathway ``p`` has two units, for the links whose weights are positive and
     negative: the genes whose high, and whose low, expression goes with dependency::
 
-        a[g]       = tanh(z-score(percentile[g]²) / 2) − its training mean
+        a[g]       = tanh(z-score(stretched percentile[g]) / 2) − its training mean
         unit[p, ±] = Σ weight±[t, p, g] · a[g]  +  Σ unit[child, ±] / (the child's number of parents)
         log-odds   = bias[t] + unit[root, +] + unit[root, −]
 
@@ -90,7 +90,7 @@ class AdditiveNetwork(Network):
         self.requires_grad_(False)
 
     def fit_scaling(self, expression: Tensor) -> None:
-        super().fit_scaling(expression.square())
+        super().fit_scaling(_stretch(expression))
         self.centre.zero_()
         activations = self.activate(expression)
         self.centre = activations.sum(0) / (~expression.isnan()).sum(0).clamp(min=1)
@@ -100,7 +100,7 @@ class AdditiveNetwork(Network):
 
     def activate(self, expression: Tensor) -> Tensor:
         """The genes' activations. They are bounded, so that no outlier can take over a prediction."""
-        scores = expression.square().sub_(self.mean).div_(2 * self.scale)
+        scores = _stretch(expression).sub_(self.mean).div_(2 * self.scale)
         return scores.tanh_().sub_(self.centre).nan_to_num_()
 
     @cached_property
@@ -153,6 +153,11 @@ class AdditiveNetwork(Network):
     def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
         weights = torch.zeros_like(self.centre).index_add_(0, self.link_feature, self.link_weights(target))
         return self.activate(expression).mul_(weights)
+
+
+def _stretch(percentiles: Tensor) -> Tensor:
+    """Percentiles in the shape of log expression: flat among the silent genes, and steep among the amplified."""
+    return (1.003 - percentiles).log_().mul_(-0.25).addcmul_(percentiles, percentiles)
 
 
 def weighted_genes(activations: Tensor, genes: Tensor, weights: Tensor) -> Tensor:

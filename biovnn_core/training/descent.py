@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -11,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from biovnn_core.errors import InputError
+from biovnn_core.files import replace_file
 from biovnn_core.networks.pairs import Batch, Learner, PairNetwork
 from biovnn_core.settings import Settings
 from biovnn_core.training.progress import Epoch
@@ -165,11 +165,7 @@ def _finished(history: list[Epoch], settings: Settings, least_epochs: int) -> bo
 
 def _save(checkpoint: Path, state: dict[str, Tensor], history: list[Epoch]) -> None:
     # Written straight from the tensors: as bytes, the dense control's state would take a gigabyte more.
-    aside = checkpoint.with_name(f"{checkpoint.name}.part")
-    save_file(state, aside, metadata={"history": json.dumps([*map(asdict, history)])})
-    with aside.open("r+b") as file:
-        os.fsync(file.fileno())
-    aside.replace(checkpoint)
+    replace_file(checkpoint, save(state, metadata={"history": json.dumps([*map(asdict, history)])}))
 
 
 def _resume(checkpoint: Path, state: dict[str, Tensor]) -> list[Epoch]:

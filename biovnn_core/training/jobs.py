@@ -124,6 +124,13 @@ def run_job(job: Job, progress: OnProgress = quiet) -> "Model":
     return model
 
 
+def forget_if_empty(name: str) -> None:
+    """Remove a stopped run that has no checkpoint."""
+    with suppress(InputError), claim(name) as folder:
+        if not any(folder.glob("*/*.safetensors")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def download_table(release: str) -> "pd.DataFrame":
     """What a release's download fetches, from whom and under which licence."""
     import pandas as pd

@@ -56,8 +56,12 @@ def _expressed(expression: pd.DataFrame) -> list[str]:
     """Genes that vary and, where the values look like log2(TPM+1), pass 1 in at least 1% of lines."""
     lowest, highest = expression.min(), expression.max()
     keep = highest > lowest
-    # log2(TPM+1) starts at 0 and cannot pass 20; log10 and natural logs of real profiles stay under 10 or so.
-    if 0 <= lowest.min() < 1 and 10 < highest.max() <= 20:
+    # log2(TPM+1) starts at 0, and a line's TPMs sum to a million at most. Other logarithms do not reach 12.
+    if (
+        0 <= lowest.min() < 1
+        and 12 < highest.max() <= 20
+        and (2 ** expression.head(50) - 1).sum(axis=1).median() < 1.2e6
+    ):
         keep &= (expression > 1).mean() >= 0.01
     return list(expression.columns[keep])
 

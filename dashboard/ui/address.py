@@ -108,14 +108,22 @@ def pick(
 
 
 def search(
-    label: str, key: str, options: str, *, default: str, find: Callable[[str], str], name: Callable[[str], str] = str
+    label: str,
+    key: str,
+    options: str,
+    *,
+    default: str,
+    find: Callable[[str], str],
+    name: Callable[[str], str] = str,
+    partial: bool = False,
 ) -> str:
     """A search box that is tied to the address. What matches no option is handed to ``find``.
 
-    ``options`` is a JSON list of ``[id, name, note, *other names]``.
+    ``options`` is a JSON list of ``[id, name, note, *other names]``. If it is only ``partial``, what was typed
+    comes before near matches.
     """
     value, state = resolve(key, find, default, name), f"search_{key}"
-    data = {"label": label, "shown": name(value), "options": options, "placeholder": "Type to search"}
+    data = {"label": label, "shown": name(value), "options": options, "partial": partial}
     components.mount(
         "search",
         key=state,

@@ -43,6 +43,7 @@ def feature(model: Model, listed: Sequence[str]) -> str:
         "feature",
         options,
         default=listed[0],
+        partial=True,
         find=lambda name: find_gene(name, model.expression.columns),
     )
 

@@ -63,7 +63,8 @@ def _run(run: background.Run) -> None:
         plain(f"{run.name}: {status.step}{pace}" if run.running else f"{run.name}: stopped at {status.step.lower()}"),
     )
     if status.error:
-        st.error(plain(status.error))
+        st.error("The run failed.")
+        st.text(status.error)  # It may hold an address or a path to copy.
     with st.container(horizontal=True):
         if run.running:
             st.button("Cancel", key=f"cancel_{run.name}", on_click=background.cancel, args=(run.name,))

@@ -96,10 +96,10 @@ def test_clicks_lead_from_a_target_to_a_line_to_a_pathway_to_a_gene(tab, additiv
 
 
 def test_a_click_on_a_row_opens_it(tab):
-    tab.open("?model=additive&search=CDK6")
-    with tab.acting("gene=CDK6"):
+    tab.open("?model=additive&search=CDK4")
+    with tab.acting("gene=CDK4"):
         tab.page.get_by_test_id("stDataFrame").click(position={"x": 40, "y": 50}, delay=100)
-    assert "CDK6 is predictable" in tab.text
+    assert "CDK4 is predictable" in tab.text
 
 
 def test_a_graph_node_opens_and_closes(tab, additive):

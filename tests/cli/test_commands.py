@@ -118,6 +118,7 @@ def test_bad_input_gives_one_message(biovnn, stocked, line, message):
     code, output, _ = biovnn(line)
     assert message in code
     assert output == ""
+    assert not list(stocked.glob("runs/*/job.json"))
 
 
 def test_the_forest_is_added_to_the_stored_evaluation(biovnn, files):

@@ -6,23 +6,27 @@ const SHOWN = 50
 const bare = text => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "")
 
 // Options are [id, name, note, ...other names]. The best match is a whole name, then its start, then any part.
-function matches(options, typed) {
-  const [wanted, words] = [bare(typed), typed.split(/\s+/).map(bare)]
-  const tests = [
+function matches(data, typed) {
+  const [options, wanted, words] = [JSON.parse(data.options), bare(typed), typed.split(/\s+/).map(bare)]
+  if (!typed) return options.slice(0, SHOWN)
+  const passing = tests => tests.flatMap(test => options.filter(test))
+  const whole = passing([
     ([id, name]) => id === typed || name === typed,
     ([id, name]) => bare(name) === wanted || bare(id) === wanted,
     ([, , , ...others]) => others.some(other => bare(other) === wanted),
+  ])
+  const near = passing([
     ([, name]) => bare(name).startsWith(wanted),
     ([, name, note]) => words.every(word => bare(name + note).includes(word)),
-  ]
-  return (wanted ? [...new Set(tests.flatMap(test => options.filter(test)))] : options).slice(0, SHOWN)
+  ]).slice(0, SHOWN)
+  const asTyped = whole.length ? [] : [[typed, typed, "look it up"]]
+  return [...new Set(data.partial ? [...whole, ...asTyped, ...near] : [...whole, ...near, ...asTyped])]
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const [caption, input, list] = ["span", "input", "ul"].map(tag => parentElement.querySelector(tag))
   const state = (input.state ??= { found: [], active: 0 })
   caption.textContent = data.label
-  input.placeholder = data.placeholder
   if (list.hidden) input.value = data.shown
 
   const show = (found, active) => {
@@ -35,7 +39,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
       item.onclick = () => choose(id, name)
       return item
     }))
-    if (!found.length) list.append(Object.assign(document.createElement("li"), { textContent: "Press Enter to look it up" }))
     list.children[active]?.scrollIntoView({ block: "nearest" })
   }
   const choose = (id, name) => {
@@ -46,9 +49,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   input.onfocus = () => {
     input.select()
-    show(matches(JSON.parse(data.options), ""), -1)
+    show(matches(data, ""), -1)
   }
-  input.oninput = () => show(matches(JSON.parse(data.options), input.value.trim()), 0)
+  input.oninput = () => show(matches(data, input.value.trim()), 0)
   input.onblur = () => {
     list.hidden = true
     input.ariaExpanded = "false"
@@ -60,6 +63,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key]
     if (step) show(state.found, Math.max(0, Math.min(state.active + step, state.found.length - 1)))
     if (key === "Escape" || (key === "Enter" && state.active < 0)) input.blur()
-    else if (key === "Enter") choose(...(state.found[state.active] ?? [input.value.trim(), input.value]))
+    else if (key === "Enter") choose(...state.found[state.active])
   }
 }

@@ -1,0 +1,56 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from biovnn_core import store
+from biovnn_core.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+
+
+def commands(page):
+    return [
+        shlex.split(line, comments=True)[1:]
+        for line in re.findall(r"^biovnn .*", page.read_text(encoding="utf-8"), re.M)
+    ]
+
+
+@pytest.mark.parametrize("name", ["walkthrough.md", "usage.md"])
+def test_examples_run(name, files, additive, cohort, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
+    store.save(additive, "demo")
+    (2 ** cohort.expression.tail(2) - 1).set_axis(["tumour1", "tumour2"]).T.to_csv("my_samples.csv")
+    page = ROOT / "docs" / name
+    assert commands(page)
+    for words in commands(page):
+        result = CliRunner().invoke(app, words)
+        assert result.exit_code == 0, (words, result.exception)
+    exec("\n".join(blocks(page, "python")), {})
+
+
+def test_every_command_in_the_manual_parses():
+    known = get_command(app).commands
+    for name, *arguments in (words for page in PAGES for words in commands(page)):
+        assert known[name].make_context(name, arguments).command.name == name
+
+
+def test_links_lead_to_files():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert len(links) > 20
+    assert [link for link in links if not link.exists()] == []

@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace as with_changes
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -128,29 +130,26 @@ def save(model: "Model", name: str, *, replace: bool = False) -> "Model":
     from biovnn_core.model_files import encode
 
     folder, aside, old = (models_dir() / place / check_name(name) for place in ("", ".writing", ".replaced"))
-    try:
-        with _lock(name):
-            if not replace:
-                check_free(name)
-            shutil.rmtree(aside, ignore_errors=True)
-            aside.mkdir(parents=True)
-            try:
-                checksums = {}
-                for file, content in encode(model):
-                    write_file(aside / file, content)
-                    checksums[file] = zlib.crc32(content)
-                manifest = model.manifest.model_copy(update={"checksums": checksums})
-                write_file(aside / "manifest.json", manifest.model_dump_json(indent=1).encode())
-                if folder.exists():
-                    shutil.rmtree(old, ignore_errors=True)
-                    old.parent.mkdir(exist_ok=True)
-                    folder.rename(old)
-                aside.rename(folder)
+    with _changing(name):
+        if not replace:
+            check_free(name)
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.mkdir(parents=True)
+        try:
+            checksums = {}
+            for file, content in encode(model):
+                write_file(aside / file, content)
+                checksums[file] = zlib.crc32(content)
+            manifest = model.manifest.model_copy(update={"checksums": checksums})
+            write_file(aside / "manifest.json", manifest.model_dump_json(indent=1).encode())
+            if folder.exists():
                 shutil.rmtree(old, ignore_errors=True)
-            finally:
-                shutil.rmtree(aside, ignore_errors=True)
-    except OSError as error:
-        raise unwritable(error) from None
+                old.parent.mkdir(exist_ok=True)
+                folder.rename(old)
+            aside.rename(folder)
+            shutil.rmtree(old, ignore_errors=True)
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
     return with_changes(model, name=name, manifest=manifest)
 
 
@@ -159,7 +158,7 @@ def delete(name: str) -> None:
     if not exists(name):
         raise unknown("model", name, names())
     aside = models_dir() / ".writing" / name
-    with _lock(name):
+    with _changing(name):
         aside.parent.mkdir(exist_ok=True)
         # A rename takes it out at once, so that a kill cannot leave half a model.
         for folder in (models_dir() / ".replaced" / name, models_dir() / name):
@@ -183,8 +182,13 @@ def _folder(name: str) -> Path:
     return old if old.exists() and not folder.exists() else folder
 
 
-def _lock(name: str) -> FileLock:
-    return FileLock(models_dir() / ".locks" / name)
+@contextmanager
+def _changing(name: str) -> Iterator[None]:
+    try:
+        with FileLock(models_dir() / ".locks" / name):
+            yield
+    except OSError as error:
+        raise unwritable(error) from None
 
 
 def _damaged(name: str, cause: str) -> InputError:

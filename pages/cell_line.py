@@ -1,7 +1,7 @@
 """A cell line's dependencies, and why."""
 
 import streamlit as st
-from ui import address, charts, models, pickers, profiles, tables
+from ui import address, models, pickers, profiles, tables
 from ui.messages import plain
 
 from biovnn_core.explain.lines import extreme_lines
@@ -23,14 +23,7 @@ with row:
     line = pickers.line(model, default=default)
 profile = model.profile(line)
 with right:
-    name = f"{charts.file_name(f'{profile.name} report', model.provenance)}.html"
-    tables.download(
-        "Report",
-        lambda: sample_report(model, line),
-        name,
-        width="stretch",
-        help="Everything here as one offline HTML file.",
-    )
+    tables.report(profile.name, lambda: sample_report(model, line), model.provenance, width="stretch")
 facts = ", ".join([line, *model.lines.loc[line, ["lineage", "disease"]].dropna()])
 st.markdown(plain(f"{profile.name} ({facts}). {MEANINGS[profile.status]}"))
 profiles.show(model, profile, row)

@@ -1,7 +1,7 @@
 """A gene's dependent lines against its nondependent ones."""
 
 import streamlit as st
-from ui import address, charts, gene_views, models, pickers, tables
+from ui import address, gene_views, models, pickers, tables
 
 from biovnn_core.figures.reports import gene_report
 
@@ -24,14 +24,7 @@ middle.markdown(
     "are dependent" + "; a common essential gene" * bool(row["common_essential"])
 )
 with right:
-    name = f"{charts.file_name(f'{gene} report', model.provenance)}.html"
-    tables.download(
-        "Report",
-        lambda: gene_report(model, gene),
-        name,
-        width="stretch",
-        help="Everything here as one offline HTML file.",
-    )
+    tables.report(gene, lambda: gene_report(model, gene), model.provenance, width="stretch")
 pickers.verdict(model, gene)
 view = address.view("View", "view", {key: title for key, (title, _) in VIEWS.items()}, label_visibility="collapsed")
 VIEWS[view][1](model, gene)

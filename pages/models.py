@@ -88,17 +88,17 @@ def show_scans() -> None:
 
 
 def show_provenance() -> None:
+    sizes = [len(model.hierarchy), len(model.blueprint.features), len(model.targets), manifest.parameters]
     facts = {
+        "Id": manifest.id,
         "Trained": f"{manifest.created:%Y-%m-%d %H:%M} UTC on {manifest.device}, fitting in {manifest.seconds:,.0f} s",
         "Lines": f"{len(model.folds):,} screened, {len(model.lines) - len(model.folds):,} unscreened",
-        "Network": f"{len(model.hierarchy):,} pathways, {len(model.blueprint.features):,} features, "
-        "{len(model.targets):,} targets, {manifest.parameters:,} parameters",
+        "Network": "{:,} pathways, {:,} features, {:,} targets, {:,} parameters".format(*sizes),
         "Settings": str(manifest.settings),
-        **{file: f"sha256 {digest}" for file, digest in manifest.inputs.items()},
         "Versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),
-        "Id": manifest.id,
+        **{file: f"sha256 {digest}" for file, digest in manifest.inputs.items()},
     }
-    tables.show(pd.Series(facts).rename_axis("What").to_frame("Value"), source, title="Provenance", key="provenance")
+    st.table({plain(name): plain(fact) for name, fact in facts.items()}, border="horizontal")
     with st.popover("Delete this model", icon=":material/delete:"):
         if st.button(plain(f"Delete {model.name} for good"), type="primary"):
             store.delete(model.name)

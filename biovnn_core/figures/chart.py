@@ -19,6 +19,7 @@ SEQUENTIAL = [[0.0, "#E6E6E6"], [1.0, "#D55E00"]]
 CLASSES = {False: ("Nondependent", BLUE), True: ("Dependent", ORANGE)}
 GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+PRINTED_WIDTH = 80
 HOVER = "%{hovertext}<extra></extra>"
 
 
@@ -59,10 +60,13 @@ def figure(
     def styled(settings: dict[str, Any]) -> dict[str, Any]:
         return axis | settings | {"title": {"text": settings.get("title", ""), "standoff": 8, "font": {"size": 13}}}
 
+    y = dict(y)
+    printed = y.pop("printed", [])
     # Margins grow to fit their labels, but only by drawing everything again, so start with enough.
     left = 12 + 7 * max(map(len, y["ticktext"]), default=0) if "ticktext" in y else 66 if y.get("title") else 10
     shared = {
         "template": {},
+        "meta": printed,
         "height": height,
         "font": {"family": FONT, "size": 13},
         "margin": {"l": left, "r": 16, "t": top, "b": 52 if x.get("title") else 10},
@@ -91,11 +95,16 @@ def text(value: object, *, width: int | None = None) -> str:
 
 
 def named_rows(names: Iterable[object], *, width: int = 42) -> dict[str, Any]:
-    """An axis with a name at each of 0, 1, 2…, from the top. Unlike categories, names may repeat."""
+    """An axis with a name at each of 0, 1, 2…, from the top. Unlike categories, names may repeat.
+
+    Names are cut to ``width`` on a page; an export has room for more.
+    """
+    names = list(names)
     labels = [text(name, width=width) for name in names]
     return {
         "tickvals": list(range(len(labels))),
         "ticktext": labels,
+        "printed": [text(name, width=PRINTED_WIDTH) for name in names],
         "range": [len(labels) - 0.4, -0.6],
         "showgrid": False,
     }

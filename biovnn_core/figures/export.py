@@ -42,7 +42,7 @@ def print_layout(chart: Chart, provenance: str) -> dict[str, Any]:
     title, source = (
         [text(line) for line in textwrap.wrap(words, width)] for words, width in ((chart.title, 100), (provenance, 160))
     )
-    room = 22 * len(title) + 14 * len(source) + 24
+    room = 22 * len(title) + 14 * len(source) + 34
     layout = chart.spec["layout"]
     return {
         "title": {
@@ -57,9 +57,10 @@ def print_layout(chart: Chart, provenance: str) -> dict[str, Any]:
         },
         "font": {"family": FONT, "size": 13, "color": "#222"},
         "paper_bgcolor": "white",
+        "yaxis": layout["yaxis"] | ({"ticktext": layout["meta"]} if layout["meta"] else {}),
         "width": PRINT_WIDTH,
         "height": layout["height"] + room,
-        "margin": {"l": 20, "r": 24, "b": 20, "t": layout["margin"]["t"] + room},
+        "margin": {"l": layout["margin"]["l"] + 10, "r": 24, "b": 20, "t": layout["margin"]["t"] + room},
     }
 
 

@@ -133,10 +133,10 @@ def hierarchy_chart(
             "line": {"color": GREY, "width": 1},
             "showscale": number == 0,
             "colorbar": {
-                "title": {"text": unit, "side": "right"},
+                "title": {"text": unit, "side": "right", "font": {"size": 12}},
                 "thickness": 12,
                 "lenmode": "pixels",
-                "len": 180,
+                "len": 240,
                 "y": 1,
                 "yanchor": "top",
             },

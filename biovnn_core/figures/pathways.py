@@ -41,7 +41,9 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 15) -> Chart
         for row in shown.itertuples()
     ]
     traces = bars(
-        shown["evidence"], {f"q below {FDR}": (supported, ORANGE), "Could be chance": (~supported, GREY)}, hover
+        shown["evidence"],
+        {f"q below {FDR} (• holds {text(gene)})": (supported, ORANGE), "Could be chance": (~supported, GREY)},
+        hover,
     )
     names = [f"{'• ' * row.own}{row.name}" for row in shown.itertuples()]
     return Chart(
@@ -168,7 +170,11 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
             "meta": list(states.columns),
             "text": [hover] * states.shape[1],
             "hovertemplate": "%{text}: %{z:.1f}<extra></extra>",
-            "colorbar": {"title": {"text": "PC1 (z)"}, "thickness": 12, "len": 0.6},
+            "colorbar": {
+                "title": {"text": "PC1 (z)", "side": "right", "font": {"size": 13}},
+                "thickness": 12,
+                "len": 0.6,
+            },
         },
         {
             "type": "heatmap",
@@ -183,13 +189,8 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
             "hovertemplate": "%{text}<extra></extra>",
         },
     ]
-    rows = named_rows([names[pathway] for pathway in states.columns], width=48)
-    rows |= {
-        "tickvals": [-1.4, *rows["tickvals"]],
-        "ticktext": ["<b>Measured (orange = dependent)</b>", *rows["ticktext"]],
-        "range": [rows["range"][0], -2],
-        "showline": False,
-    }
+    rows = named_rows(["Measured (orange = dependent)", *(names[pathway] for pathway in states.columns)], width=48)
+    rows |= {"tickvals": [-1.4, *range(states.shape[1])], "range": [states.shape[1] - 0.5, -2], "showline": False}
     return Chart(
         f"{gene}: pathway states across lines",
         "Orange states go with predicted dependency, blue against it. The top row is the screen's result, which "

@@ -42,7 +42,7 @@ def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[st
     data = {
         "figure": to_json_plotly(chart.spec),
         "config": PLOTLY_CONFIG,
-        "print": print_layout(chart, provenance),
+        "print": to_json_plotly(print_layout(chart, provenance)),
         "name": file_name(chart.title, provenance),
         "clickable": on_click is not None,
         "plotly": _script("plotly", Path(plotly.__file__).parent / "package_data" / "plotly.min.js"),

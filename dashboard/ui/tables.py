@@ -115,6 +115,12 @@ def download(label: str, make: Callable[[], bytes], name: str, **settings: Any) 
     st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **settings)
 
 
+def report(title: str, make: Callable[[], bytes], provenance: str, **settings: Any) -> None:
+    """The button for a whole report."""
+    name = f"{file_name(f'{title} report', provenance)}.html"
+    download("Report", make, name, help="Everything here as one offline HTML file.", **settings)
+
+
 def _column(name: str, values: pd.Series) -> Any:
     label, style = COLUMNS.get(name, (name, SMALL))
     if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):

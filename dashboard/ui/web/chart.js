@@ -91,7 +91,7 @@ async function exportChart(format, data, ask) {
   if (format === "csv" || format === "html") return ask(request)
   await load(data.plotly)
   const figure = JSON.parse(data.figure)
-  const { width, height } = Object.assign(figure.layout, data.print)
+  const { width, height } = Object.assign(figure.layout, JSON.parse(data.print))
   if (format === "png") {
     // Browsers cannot make a canvas of more than about 16,000 pixels a side.
     const scale = Math.min(PNG_SCALE, 16000 / height)

@@ -1,12 +1,13 @@
 """A cell line's dependencies, and why."""
 
 import streamlit as st
-from ui import address, models, pickers, profiles, tables
-from ui.messages import plain
 
 from biovnn_core.explain.lines import extreme_lines
 from biovnn_core.figures.reports import sample_report
 from biovnn_core.model import HELD_OUT, SEEN, UNSCREENED
+
+from ui import address, models, pickers, profiles, tables
+from ui.messages import plain
 
 MEANINGS = {
     HELD_OUT: "Its predictions come from a network that never saw it.",

@@ -1,9 +1,10 @@
 """A gene's dependent lines against its nondependent ones."""
 
 import streamlit as st
-from ui import address, gene_views, models, pickers, tables
 
 from biovnn_core.figures.reports import gene_report
+
+from ui import address, gene_views, models, pickers, tables
 
 VIEWS = {
     "predictions": ("Predictions", gene_views.predictions),

@@ -1,13 +1,14 @@
 """The dependencies that set a group of lines apart."""
 
 import streamlit as st
-from ui import address, charts, models, pickers, tables
 
 from biovnn_core.data.lines import split_names
 from biovnn_core.errors import InputError
 from biovnn_core.explain.groups import compare_group, lines_with
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.figures.targets import volcano
+
+from ui import address, charts, models, pickers, tables
 
 model = models.current()
 source = address.view("Group", "from", {"column": "By a column", "list": "A pasted list"}, label_visibility="collapsed")

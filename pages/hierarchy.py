@@ -2,10 +2,6 @@
 
 import pandas as pd
 import streamlit as st
-from ui import address, charts, models, pickers, tables
-from ui.gene_views import OPENS_LINE, open_line
-from ui.messages import plain
-from ui.models import cached
 
 from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.explain.contributions import explain_prediction
@@ -15,6 +11,11 @@ from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states, pathway_states
 from biovnn_core.figures.hierarchy import STATE_UNIT, hierarchy_chart, with_ancestors
 from biovnn_core.figures.pathways import state_plot
+
+from ui import address, charts, models, pickers, tables
+from ui.gene_views import OPENS_LINE, open_line
+from ui.messages import plain
+from ui.models import cached
 
 UNITS = {
     "separation": "class separation (−log₁₀ p)",

@@ -2,9 +2,6 @@
 
 import pandas as pd
 import streamlit as st
-from ui import address, charts, models, tables
-from ui.messages import explained, plain
-from ui.models import cached
 
 from biovnn_core import store
 from biovnn_core.errors import InputError
@@ -14,6 +11,10 @@ from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation_scan
 from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
+
+from ui import address, charts, models, tables
+from ui.messages import explained, plain
+from ui.models import cached
 
 model = models.current()
 manifest, evaluation, source = model.manifest, model.evaluation, model.provenance

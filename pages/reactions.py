@@ -3,12 +3,13 @@
 from typing import cast
 
 import streamlit as st
-from ui import address, charts, models, pickers, tables
-from ui.messages import explained
-from ui.models import cached
 
 from biovnn_core.explain import reactions
 from biovnn_core.figures.reactions import candidate_chart, partner_chart
+
+from ui import address, charts, models, pickers, tables
+from ui.messages import explained
+from ui.models import cached
 
 model = models.current()
 left, right = st.columns([1, 3])

@@ -1,9 +1,6 @@
 """Predictions for the user's own samples, which stay in this session's memory."""
 
 import streamlit as st
-from ui import charts, models, profiles, tables
-from ui.gene_views import open_line
-from ui.messages import plain
 
 from biovnn_core.data.sources import Upload
 from biovnn_core.errors import InputError
@@ -11,6 +8,10 @@ from biovnn_core.explain.neighbours import example_samples, nearest_lines, resem
 from biovnn_core.explain.wording import RESEARCH_ONLY, resemblance_sentence
 from biovnn_core.figures.export import chart_csv
 from biovnn_core.figures.reports import sample_report
+
+from ui import charts, models, profiles, tables
+from ui.gene_views import open_line
+from ui.messages import plain
 
 model, state = models.current(), st.session_state
 

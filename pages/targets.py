@@ -1,7 +1,6 @@
 """Which genes are selective, predictable and druggable."""
 
 import streamlit as st
-from ui import address, charts, models, runs, tables
 
 from biovnn_core import store
 from biovnn_core.data.genes import approved
@@ -9,6 +8,8 @@ from biovnn_core.data.lines import split_names
 from biovnn_core.errors import InputError
 from biovnn_core.figures.targets import target_map
 from biovnn_core.training.selection import SELECTIVE_RANGE
+
+from ui import address, charts, models, runs, tables
 
 model = models.current()
 targets = model.targets

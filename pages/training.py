@@ -3,12 +3,13 @@
 from typing import Any
 
 import streamlit as st
-from ui import address, runs
 
 from biovnn_core.data.lines import split_names
 from biovnn_core.errors import InputError
 from biovnn_core.settings import TARGET_RULES, make_settings
 from biovnn_core.training.jobs import Job
+
+from ui import address, runs
 
 ARCHITECTURES = {
     "additive": "Additive: the most accurate, in about a minute",

@@ -13,6 +13,7 @@ from streamlit.components.v1 import declare_component
 
 from biovnn_core.figures.chart import Chart
 from biovnn_core.figures.export import PLOTLY_CONFIG, chart_csv, print_layout, svg_to_pdf, to_html
+
 from ui import components
 from ui.messages import plain
 

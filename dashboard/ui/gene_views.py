@@ -10,6 +10,7 @@ from biovnn_core.explain.separation import separation
 from biovnn_core.figures import pathways as pathway_figures
 from biovnn_core.figures import predictions as prediction_figures
 from biovnn_core.model import Model
+
 from ui import address, charts, models, pickers, tables
 from ui.models import cached
 

@@ -12,6 +12,7 @@ from biovnn_core import store
 from biovnn_core.errors import InputError, unknown
 from biovnn_core.manifest import SIMULATED_NOTICE, Manifest
 from biovnn_core.training.jobs import DEMO, demo_job, run_job
+
 from ui import address
 from ui.messages import plain
 

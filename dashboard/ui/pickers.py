@@ -13,6 +13,7 @@ from biovnn_core.errors import InputError
 from biovnn_core.explain.groups import groupings
 from biovnn_core.explain.wording import accuracy_sentence
 from biovnn_core.model import Model
+
 from ui import address
 from ui.messages import explained, plain
 from ui.models import cached

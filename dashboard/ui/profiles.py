@@ -8,6 +8,7 @@ from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.lines import ranked_dependencies
 from biovnn_core.figures.contributions import dependency_ranking, waterfall
 from biovnn_core.model import Model, Profile
+
 from ui import address, charts, pickers, tables
 from ui.messages import explained
 

@@ -8,6 +8,7 @@ from biovnn_core.figures.performance import loss_chart
 from biovnn_core.manifest import SIMULATED_NOTICE
 from biovnn_core.training import background
 from biovnn_core.training.jobs import Job, download_table, read_job
+
 from ui import address, charts
 from ui.messages import explained, plain
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from biovnn_core.figures.export import chart_csv
 from biovnn_core.figures.performance import SCORE_NAMES
+
 from ui.charts import file_name
 
 SHARE, SCORE, SMALL, SIGNED = "percent", "%.2f", "%.2g", "%+.2f"

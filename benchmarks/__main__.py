@@ -3,7 +3,7 @@
     python -m benchmarks DATA_FOLDER [PART ...] [--device cuda]
 
 The folder holds ``depmap/``, ``reference/`` and ``formats/``; docs/speed.md lists the files. Without a part,
-everything runs that takes minutes. ``forest``, ``controls`` and ``scale_lines`` take longer, and run only by name.
+all but three run. ``forest``, ``controls`` and ``scale_lines`` run only by name.
 """
 
 import argparse

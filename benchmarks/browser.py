@@ -57,8 +57,8 @@ def session(name: str) -> dict[str, float]:
 
             @contextmanager
             def timed(kind: str) -> Iterator[None]:
-                time.sleep(0.3)
                 yield
+                time.sleep(0.3)  # Any late drawing still counts.
                 times[kind].append(tab.page.evaluate("window.ended - window.began") / 1000)
 
             # A page's first visit also fetches its scripts, and is timed on its own.

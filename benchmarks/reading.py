@@ -54,7 +54,7 @@ def measure(data: Path, device: str) -> dict[str, float]:
         results["depmap_megabytes"] = depmap.stat().st_size / 1e6
 
         def run(name: str, read: Callable[[Path], object], path: Path, *, repeats: int = 3) -> None:
-            with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+            with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
                 best = min(pool.apply(_timed, (read, path)) for _ in range(repeats))
             results[f"{name}_seconds"], results[f"{name}_gigabytes"] = best
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,15 @@ HELD_OUT, SEEN, UNSCREENED, NEW = "Held out", "Seen in training", "Unscreened", 
 ESSENTIAL_SHARE = 0.9
 LEAST_COVERAGE = 0.2
 SAMPLES_AT_ONCE = 1024
+
+
+class HeldOut(NamedTuple):
+    """A fold's network, with lines that it never saw: their positions, their inputs, and who is dependent."""
+
+    network: Network
+    rows: np.ndarray
+    inputs: Tensor
+    dependent: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,14 +172,20 @@ class Model:
         if self.manifest.settings.architecture == "dense":
             raise InputError(f"{self.name} is a dense control. It has no pathways to explain its predictions by.")
 
-    def held_out(self, target: int) -> Iterator[tuple[Network, np.ndarray, np.ndarray]]:
-        """For each fold: its network, its held-out lines that have a label for a target, and who is dependent."""
+    def held_out(self, target: int) -> Iterator[HeldOut]:
+        """Each fold's held-out lines that have a label for a target."""
         self.require_pathways()
         labels = self.measured.probabilities.to_numpy()[:, target]
-        for fold, network in enumerate(self.networks):
-            rows = np.flatnonzero((self.folds == fold) & ~np.isnan(labels))
-            if len(rows):
-                yield network, rows, labels[rows] >= 0.5
+        for fold, (network, inputs) in enumerate(zip(self.networks, self._fold_inputs, strict=True)):
+            rows = np.flatnonzero(self.folds == fold)
+            if (known := ~np.isnan(labels[rows])).any():
+                yield HeldOut(
+                    network, rows[known], inputs if known.all() else inputs[known], labels[rows[known]] >= 0.5
+                )
+
+    @cached_property
+    def _fold_inputs(self) -> list[Tensor]:
+        return [self.inputs[np.flatnonzero(self.folds == fold)] for fold in range(len(self.networks))]
 
     def profile(self, name: str, samples: Samples | None = None) -> Profile:
         """A line of the cohort or, if ``samples`` are given, one of those."""

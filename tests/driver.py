@@ -83,6 +83,9 @@ class Tab:
 
     def settle(self, before):
         self.page.wait_for_function(SETTLED, arg=before)
+        # A component gets its new data a moment after the run ends.
+        self.page.wait_for_timeout(100)
+        self.page.wait_for_function(SETTLED, arg=before)
         if self.page.get_by_test_id("stException").count():
             self.faults.append(f"exception on {self.page.url}")
 
@@ -139,6 +142,9 @@ class Tab:
     def node(self, key, pathway):
         """Move the mouse onto a node of the graph."""
         canvas = self.chart(key).locator(".canvas")
+        self.page.wait_for_function(
+            "([canvas, id]) => canvas.network?.body.nodes[id]", arg=[canvas.element_handle(), f"0:{pathway}"]
+        )
         canvas.hover(
             position=canvas.evaluate(
                 "(canvas, id) => canvas.network.canvasToDOM(canvas.network.getPosition(id))", f"0:{pathway}"

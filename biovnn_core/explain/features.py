@@ -9,6 +9,9 @@ from biovnn_core.data.genes import find_gene
 from biovnn_core.explain.lines import line_predictions
 from biovnn_core.model import Model
 
+# A few lines of each fold tell a direction.
+SIGN_LINES = 32
+
 
 def feature_importance(model: Model, gene: str) -> pd.DataFrame:
     """By feature, most important first.
@@ -23,10 +26,9 @@ def feature_importance(model: Model, gene: str) -> pd.DataFrame:
 def _feature_importance(model: Model, target: int) -> pd.DataFrame:
     size, lean = np.zeros((2, len(model.blueprint.features)))
     lines = 0
-    for network, rows, _ in model.held_out(target):
-        inputs = model.inputs[rows]
+    for network, rows, inputs, _ in model.held_out(target):
         contributions = network.gene_contributions(inputs, target)
-        lean += (contributions * inputs.sub_(inputs.nanmean(0))).nansum(0).numpy()
+        lean += (contributions[:SIGN_LINES] * (inputs[:SIGN_LINES] - inputs[:SIGN_LINES].nanmean(0))).nansum(0).numpy()
         size += contributions.abs_().sum(0).numpy()
         lines += len(rows)
     table = pd.DataFrame({"importance": size / max(lines, 1), "direction": np.sign(lean)}, model.blueprint.features)

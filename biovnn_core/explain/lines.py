@@ -44,9 +44,12 @@ def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
     ``excess`` is the ``predicted`` probability less the ``typical`` one among the screened lines. Ranking by
     probability would put first the genes that every cell needs.
     """
-    predicted = mean_probability(profile.networks, profile.inputs)[0]
-    screened = model.predictions.iloc[: len(model.folds)]
-    table = pd.DataFrame({"predicted": predicted, "typical": screened.mean().to_numpy()}, model.targets.index)
+    if profile.line is None:
+        predicted = mean_probability(profile.networks, profile.inputs)[0]
+    else:
+        predicted = model.predictions.loc[profile.line].to_numpy()
+    screened = model.predictions.to_numpy()[: len(model.folds)]
+    table = pd.DataFrame({"predicted": predicted, "typical": screened.mean(axis=0)}, model.targets.index)
     table["excess"] = table["predicted"] - table["typical"]
     if profile.line in model.measured.values.index:
         table["measured"] = model.measured.values.loc[profile.line]

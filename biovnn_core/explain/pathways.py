@@ -49,9 +49,9 @@ def rank_pathways(model: Model, gene: str, *, seeds: list[Model] | None = None) 
     table, members = pathway_table(model, gene), _members(model.blueprint)
     target = model.target_position(gene)
     gains, statistic, variance = [], np.zeros(len(table)), np.zeros(len(table))
-    for network, rows, dependent in model.held_out(target):
+    for network, _, inputs, dependent in model.held_out(target):
         if dependent.any() and not dependent.all():
-            contributions = network.gene_contributions(model.inputs[rows], target).numpy()
+            contributions = network.gene_contributions(inputs, target).numpy()
             gains.append((dependent - dependent.mean()).astype(np.float32) @ contributions)
             fold_statistic, fold_variance = rank_sum(ranks((members @ contributions.T).T), dependent)
             statistic, variance = statistic + fold_statistic, variance + fold_variance

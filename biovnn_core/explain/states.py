@@ -40,8 +40,8 @@ class FoldComponents:
 def fold_components(model: Model, target: int) -> list[FoldComponents]:
     """Each fold's components, in its own coordinates."""
     folds = []
-    for network, rows, dependent in model.held_out(target):
-        states = network.states(model.inputs[rows], target)
+    for network, rows, inputs, dependent in model.held_out(target):
+        states = network.states(inputs, target)
         mean = states.mean(0)
         centred = states - mean
         centred *= centred.abs().amax(0) > ROUNDING * mean.abs()

@@ -26,7 +26,8 @@ from biovnn_core.figures.chart import (
 from biovnn_core.figures.strips import box, jitter
 from biovnn_core.statistics import FDR
 
-DENSITY_GRID = 48
+DENSITY_GRID = 40
+LEVEL_LINES = 300
 # Each contour encloses this share of its class's lines.
 ENCLOSED = (0.5, 0.8)
 MOST_MAP_LINES = 1500
@@ -109,7 +110,7 @@ def _contours(rows: pd.DataFrame, colour: str) -> list[dict[str, Any]]:
         for low, high in np.quantile(data, [0.04, 0.96], axis=1).T
     )
     heights = density(np.reshape(np.meshgrid(x, y), (2, -1))).reshape(DENSITY_GRID, -1).astype(np.float32)
-    inner, outer = np.quantile(density(data[:, :500]), 1 - np.array(ENCLOSED))
+    inner, outer = np.quantile(density(data[:, :: -(-len(rows) // LEVEL_LINES)]), 1 - np.array(ENCLOSED))
     levels = {"coloring": "none", "start": outer, "end": inner * 1.001, "size": inner - outer}
     return [
         {
@@ -147,8 +148,7 @@ def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
     return Chart(
         f"{gene}: its own pathways against the others",
         "Each point is a pathway; further right is better separation. One-sided Mann-Whitney p = "
-        f"{test['paper_p']:.2g}. "
-        "Nested pathways are not independent, so read that as a guide.",
+        f"{test['paper_p']:.2g}. Nested pathways are not independent, so read that as a guide.",
         figure(traces, x={"title": "Class separation (−log₁₀ p)"}, y=named_rows(names), height=240, showlegend=False),
         table,
     )
@@ -159,17 +159,17 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
     shown = table.iloc[:: -(-len(table) // MOST_MAP_LINES)]
     states = shown.drop(columns=["name", "dependent"])
     lines = {"tickvals": [], "title": f"{len(shown)} held-out lines, clustered", "showline": False}
-    hover = [text(name) for name in shown["name"]]
+    # The axis is hidden, and names each column only under the mouse.
+    lines |= {"labelalias": {str(place): text(name) for place, name in enumerate(shown["name"])}, "hoverformat": "d"}
     traces = [
         {
             "type": "heatmap",
-            "z": states.to_numpy().T,
+            "z": states.to_numpy().T.round(2),
             "zmin": -3,
             "zmax": 3,
             "colorscale": DIVERGING,
             "meta": list(states.columns),
-            "text": [hover] * states.shape[1],
-            "hovertemplate": "%{text}: %{z:.1f}<extra></extra>",
+            "hovertemplate": "%{x}: %{z:.1f}<extra></extra>",
             "colorbar": {
                 "title": {"text": "PC1 (z)", "side": "right", "font": {"size": 13}},
                 "thickness": 12,
@@ -185,8 +185,7 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
             "zmax": 1,
             "colorscale": [[0, BLUE], [1, ORANGE]],
             "showscale": False,
-            "text": [hover],
-            "hovertemplate": "%{text}<extra></extra>",
+            "hovertemplate": "%{x}<extra></extra>",
         },
     ]
     rows = named_rows(["Measured (orange = dependent)", *(names[pathway] for pathway in states.columns)], width=48)

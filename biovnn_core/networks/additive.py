@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
+from torch.utils.weak import WeakIdKeyDictionary
 
 from biovnn_core.networks.base import Blueprint, Network
 
@@ -88,6 +89,7 @@ class AdditiveNetwork(Network):
         self.focus_gene_weight = nn.Parameter(torch.zeros(targets, FOCUS_GENES))
         self.focus_link_weight = nn.Parameter(torch.zeros(targets, FOCUS_LINKS))
         self.requires_grad_(False)
+        self._by_gene_of = WeakIdKeyDictionary()
 
     def fit_scaling(self, expression: Tensor) -> None:
         super().fit_scaling(_stretch(expression))
@@ -107,6 +109,12 @@ class AdditiveNetwork(Network):
     def _anchor_activations(self) -> Tensor:
         return self.activate(self.anchors).mul_(self.relevance)
 
+    def _by_gene(self, expression: Tensor) -> Tensor:
+        """Activations as features × lines, kept while the caller keeps ``expression``: all targets share them."""
+        if expression not in self._by_gene_of:
+            self._by_gene_of[expression] = self.activate(expression).T.contiguous()
+        return self._by_gene_of[expression]
+
     def link_weights(self, target: int) -> Tensor:
         """One target's weight on every link. A gene's own weight is shared equally among its links."""
         genes = self.line_weight[target] @ self._anchor_activations
@@ -114,18 +122,13 @@ class AdditiveNetwork(Network):
         links = (genes / self.link_feature.bincount())[self.link_feature]
         return links.index_add_(0, self.focus_link[target], self.focus_link_weight[target])
 
-    def _gather(self, expression: Tensor, weights: Tensor, into: Tensor, size: int) -> Tensor:
-        """Weighted sums of activations, size × lines, with each link going to the row that ``into`` names."""
-        order = into.argsort(stable=True)
-        starts = torch.searchsorted(into[order], torch.arange(size, device=into.device))
-        activations = self.activate(expression).T.contiguous()
-        return embedding_bag(
-            self.link_feature[order], activations, starts, mode="sum", per_sample_weights=weights[order]
-        )
-
     def states(self, expression: Tensor, target: int) -> Tensor:
         weights = self.link_weights(target)
-        units = self._gather(expression, weights, 2 * self.link_pathway + (weights < 0), len(self.unit_pathway))
+        unit, order = (2 * self.link_pathway + (weights < 0)).sort(stable=True)
+        starts = torch.searchsorted(unit, torch.arange(len(self.unit_pathway), device=unit.device))
+        units = embedding_bag(
+            self.link_feature[order], self._by_gene(expression), starts, mode="sum", per_sample_weights=weights[order]
+        )
         by_pathway = units.view(len(self.blueprint.hierarchy), -1)
         for level in self.wiring.levels:
             parents, starts, children, shares = (tensor.to(units.device) for tensor in level)
@@ -148,11 +151,11 @@ class AdditiveNetwork(Network):
         return float(self.bias[target])
 
     def link_contributions(self, expression: Tensor, target: int) -> Tensor:
-        return self.activate(expression)[:, self.link_feature] * self.link_weights(target)
+        return self._by_gene(expression)[self.link_feature].T * self.link_weights(target)
 
     def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
         weights = torch.zeros_like(self.centre).index_add_(0, self.link_feature, self.link_weights(target))
-        return self.activate(expression).mul_(weights)
+        return self._by_gene(expression).T * weights
 
 
 def _stretch(percentiles: Tensor) -> Tensor:

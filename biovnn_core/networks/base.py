@@ -22,7 +22,8 @@ class Network(nn.Module):
 
     Every method takes ``expression`` as lines × features, unscaled, with NaN where a gene was not
     measured, and ``target`` as a position in the blueprint's targets. A line's result never depends on the
-    other lines in the call. All that was learnt is in ``state_dict()``; the wiring is rebuilt from the
+    other lines in the call. Do not change a tensor after passing it, since work on it may be kept.
+    All that was learnt is in ``state_dict()``; the wiring is rebuilt from the
     blueprint.
 
     Attributes

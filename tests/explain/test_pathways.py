@@ -47,8 +47,8 @@ def test_noise_gives_no_discoveries(model, simulation):
 def test_separation_on_one_split_is_the_papers_test(model):
     one = replace(model, networks=model.networks[:1])
     target, pathway = model.target_position("ITGAV"), model.hierarchy.pathways_of("ITGAV")[0]
-    [(network, rows, dependent)] = one.held_out(target)
-    states = network.states(model.inputs[rows], target)[:, network.unit_pathway == model.hierarchy.position[pathway]]
+    [(network, _, inputs, dependent)] = one.held_out(target)
+    states = network.states(inputs, target)[:, network.unit_pathway == model.hierarchy.position[pathway]]
     scores = PCA(2).fit_transform(states.double().numpy())
     p = stats.mannwhitneyu(scores[dependent], scores[~dependent], use_continuity=False, method="asymptotic").pvalue
     assert separation(one, "ITGAV").at[pathway, "p"] == pytest.approx(stats.combine_pvalues(p).pvalue, rel=0.02)

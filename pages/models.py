@@ -97,7 +97,7 @@ def show_provenance() -> None:
         "Network": "{:,} pathways, {:,} features, {:,} targets, {:,} parameters".format(*sizes),
         "Settings": str(manifest.settings),
         "Versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),
-        **{file: f"sha256 {digest}" for file, digest in manifest.inputs.items()},
+        **{file: f"sha256 {digest[:32]}…" for file, digest in manifest.inputs.items()},
     }
     st.table({plain(name): plain(fact) for name, fact in facts.items()}, border="horizontal")
     with st.popover("Delete this model", icon=":material/delete:"):

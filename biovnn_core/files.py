@@ -1,5 +1,6 @@
-"""Writing that survives a kill or a full disk."""
+"""Hashing files, and writing them so that they survive a kill or a full disk."""
 
+import hashlib
 import os
 from pathlib import Path
 from uuid import uuid4
@@ -21,3 +22,9 @@ def replace_file(path: Path, content: bytes) -> None:
         aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def digest(path: Path, algorithm: str) -> str:
+    """A file's hash, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()

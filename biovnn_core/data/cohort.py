@@ -1,6 +1,5 @@
 """Everything that a model is trained from, read and lined up."""
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from biovnn_core.data.expression import read_expression
 from biovnn_core.data.lines import find_lines, read_lines
 from biovnn_core.data.reference import Reference, read_reference
 from biovnn_core.errors import InputError
+from biovnn_core.files import digest
 
 Table: TypeAlias = str | Path | pd.DataFrame
 FEWEST_LINES = 20
@@ -94,11 +94,6 @@ def read_cohort(
         dependency=Dependency(screens.values.loc[screened].sort_index(axis="columns"), screens.kind),
         lines=metadata,
         reference=reference,
-        inputs={path.name: _sha256(path) for path in (*files, *reference.files)},
+        inputs={path.name: digest(path, "sha256") for path in (*files, *reference.files)},
         notes=[line for report in read.reports for line in report.lines()],
     )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

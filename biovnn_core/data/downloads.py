@@ -1,6 +1,5 @@
 """Download a DepMap release with Reactome and DGIdb. Only verified files enter the cache."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ from biovnn_core.data.catalogue import DEFAULT_RELEASE, RELEASES, Remote
 from biovnn_core.data.releases import Files, find_files
 from biovnn_core.data.sources import MAX_BYTES, read_text
 from biovnn_core.errors import InputError
-from biovnn_core.files import replace_file
+from biovnn_core.files import digest, replace_file
 from biovnn_core.paths import cache_dir
 
 __all__ = ["DEFAULT_RELEASE", "RELEASES", "Remote", "download", "plan"]
@@ -76,7 +75,7 @@ def download(release: str, *, progress: Progress) -> tuple[Files, Path]:
 def _provide(remote: Remote, path: Path, progress: Progress) -> None:
     """Keep a good file that is there, saved by hand or not; else fetch one beside it and rename that."""
     record = path.with_name(f".{path.name}.sha256")
-    if record.is_file() and not (path.is_file() and record.read_bytes() == _digest(path, "sha256").encode()):
+    if record.is_file() and not (path.is_file() and record.read_bytes() == digest(path, "sha256").encode()):
         path.unlink(missing_ok=True)
         record.unlink()
     try:
@@ -89,7 +88,7 @@ def _provide(remote: Remote, path: Path, progress: Progress) -> None:
         finally:
             aside.unlink(missing_ok=True)
     if remote.hash is None and not record.is_file():
-        replace_file(record, _digest(path, "sha256").encode())
+        replace_file(record, digest(path, "sha256").encode())
     progress(remote.name, path.stat().st_size, path.stat().st_size)
 
 
@@ -142,7 +141,7 @@ def _verify(remote: Remote, path: Path) -> None:
         raise _Failed(f"it has {size:,} bytes and should have {remote.size:,}")
     if remote.hash is not None:
         algorithm, expected = remote.hash.split(":")
-        if _digest(path, algorithm) != expected:
+        if digest(path, algorithm) != expected:
             raise _Failed(f"its {algorithm} hash is not the publisher's")
         return
     # Without a hash, the content is all there is to go by.
@@ -157,8 +156,3 @@ def _verify(remote: Remote, path: Path) -> None:
         raise _Failed("its content is not what the publisher's file holds")
     if tabs[-1] < min(tabs[:-1], default=0):
         raise _Failed("its last row is cut off")
-
-
-def _digest(path: Path, algorithm: str) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()

@@ -16,6 +16,16 @@ FOCUS_LINKS = 128
 
 
 @dataclass(frozen=True)
+class Focus:
+    """A few weighted genes and links for each target, a row each."""
+
+    genes: Tensor
+    gene_weights: Tensor
+    links: Tensor
+    link_weights: Tensor
+
+
+@dataclass(frozen=True)
 class Wiring:
     """Links from genes into the pathways that hold them directly, and edges up the hierarchy by level."""
 
@@ -143,9 +153,14 @@ class AdditiveNetwork(Network):
         # The same sum as forward(), for all targets at once: every link reaches the root with total weight 1.
         activations = self.activate(expression)
         broad = torch.linalg.multi_dot([activations, self._anchor_activations.T, self.line_weight.T])
-        genes = torch.cat([self.focus_gene, self.link_feature[self.focus_link]], dim=1)
-        weights = torch.cat([self.focus_gene_weight, self.focus_link_weight], dim=1)
-        return self.bias + broad + weighted_genes(activations, genes, weights)
+        focus = Focus(self.focus_gene, self.focus_gene_weight, self.focus_link, self.focus_link_weight)
+        return self.bias + broad + self.focused(activations, focus)
+
+    def focused(self, activations: Tensor, focus: Focus) -> Tensor:
+        """The sums of the activations that a focus weights, lines × targets."""
+        genes = torch.cat([focus.genes, self.link_feature[focus.links]], dim=1)
+        weights = torch.cat([focus.gene_weights, focus.link_weights], dim=1)
+        return embedding_bag(genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights).T
 
     def baseline(self, target: int) -> float:
         return float(self.bias[target])
@@ -161,8 +176,3 @@ class AdditiveNetwork(Network):
 def _stretch(percentiles: Tensor) -> Tensor:
     """Percentiles in the shape of log expression: flat among the silent genes, and steep among the amplified."""
     return (1.003 - percentiles).log_().mul_(-0.25).addcmul_(percentiles, percentiles)
-
-
-def weighted_genes(activations: Tensor, genes: Tensor, weights: Tensor) -> Tensor:
-    """Lines × targets sums of a few activations each; ``genes`` and ``weights`` have a row per target."""
-    return embedding_bag(genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights).T

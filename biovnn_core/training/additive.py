@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from biovnn_core import ridge
-from biovnn_core.networks.additive import AdditiveNetwork, weighted_genes
+from biovnn_core.networks.additive import AdditiveNetwork, Focus
 from biovnn_core.training.borrowing import borrow, choose_panel
 from biovnn_core.training.calibration import calibrate
-from biovnn_core.training.focus import Focus, FocusSearch
+from biovnn_core.training.focus import FocusSearch
 from biovnn_core.training.priors import Priors
 
 INNER_FOLDS = 5
@@ -53,7 +53,7 @@ def fit_additive(
     for fold in inner.unique():
         held_out = inner == fold
         parts = fit(~held_out)
-        focused = _focused(network, parts.focus, activations[held_out]).T[..., None]
+        focused = network.focused(activations[held_out], parts.focus).T[..., None]
         scores.append(torch.cat([focused, kernel[held_out][:, ~held_out] @ parts.broad], dim=2))
         scored.append(labels[held_out])
         if sum(map(len, scored)) >= ENOUGH_TO_CALIBRATE:
@@ -77,15 +77,10 @@ def _fit_parts(
     factor = ridge.factorise(kernel, OWN_PENALTY)
     search = FocusSearch(network, priors, activations, factor, OWN_PENALTY)
     focus = search.search(centred, ridge.solve(factor, centred, missing))
-    rest = centred - _focused(network, focus, activations)
+    rest = centred - network.focused(activations, focus)
     lighter = ridge.factorise(kernel, BORROWED_PENALTY)
     broad = [
         ridge.solve(factor, rest, missing),
         *(torch.cholesky_solve(stand_in, lighter) for stand_in in borrow(centred, screens)),
     ]
     return _Parts(focus, torch.stack([part.T for part in broad], dim=2))
-
-
-def _focused(network: AdditiveNetwork, focus: Focus, activations: Tensor) -> Tensor:
-    genes = torch.cat([focus.genes, network.link_feature[focus.links]], dim=1)
-    return weighted_genes(activations, genes, torch.cat([focus.gene_weights, focus.link_weights], dim=1))

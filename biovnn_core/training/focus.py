@@ -18,7 +18,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from biovnn_core.networks.additive import FOCUS_GENES, FOCUS_LINKS, AdditiveNetwork
+from biovnn_core.networks.additive import FOCUS_GENES, FOCUS_LINKS, AdditiveNetwork, Focus
 from biovnn_core.training import priors as odds
 from biovnn_core.training.priors import Priors
 
@@ -30,16 +30,6 @@ WIDTHS = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, FOCUS_LINKS)
 BEST_PATHWAYS = 3
 LEAST_DEVIATION = 0.05
 CHUNK = 256
-
-
-@dataclass(frozen=True)
-class Focus:
-    """A few weighted genes and links for each target, a row each."""
-
-    genes: Tensor
-    gene_weights: Tensor
-    links: Tensor
-    link_weights: Tensor
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.cohorts import COHORTS, DRUGGABLE, files, load, plant
+from biovnn_core.common.settings import Settings
 from biovnn_core.data.lines import read_names
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import as_labels, gene_auroc
@@ -16,8 +17,7 @@ from biovnn_core.explain.dense import gene_clusters
 from biovnn_core.explain.neighbours import resemblance
 from biovnn_core.explain.pathways import rank_pathways
 from biovnn_core.explain.separation import separation_scan
-from biovnn_core.settings import Settings
-from biovnn_core.statistics import FDR
+from biovnn_core.numerics.statistics import FDR
 from biovnn_core.training.pipeline import train
 
 # The dense control is far too slow for the whole cohort on a CPU.

@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.cohorts import files
 from benchmarks.timing import command
-from biovnn_core import store
-from biovnn_core.data.hierarchy import ROOT
-from biovnn_core.paths import cache_dir
+from biovnn_core.common.paths import cache_dir
+from biovnn_core.reference.hierarchy import ROOT
+from biovnn_core.storage import store
 from tests.driver import Tab, chromium, server
 
 GENES, SESSIONS = 12, 10

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort, read_cohort
-from biovnn_core.data.dependency import Dependency
-from biovnn_core.settings import Settings
+from biovnn_core.data.outcomes import Dependency
 from biovnn_core.training.selection import select
 
 COHORTS = {"main": "array", "rnaseq": "rnaseq", "wide": "wide"}

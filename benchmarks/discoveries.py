@@ -12,8 +12,8 @@ from biovnn_core.explain.groups import compare_group
 from biovnn_core.explain.pathways import rank_pathways
 from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation, separation_scan
-from biovnn_core.model import Model
-from biovnn_core.statistics import FDR
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import FDR
 from biovnn_core.training.pipeline import train
 
 GENES = ["ITGAV", "CDK4", "CDK6", "MDM2", "ERBB2"]

@@ -8,9 +8,9 @@ import pandas as pd
 import biovnn_core as biovnn
 from benchmarks.cohorts import files
 from benchmarks.timing import command, seconds
-from biovnn_core.csv_export import to_csv
-from biovnn_core.model import Model
-from biovnn_core.paths import cache_dir
+from biovnn_core.common.paths import cache_dir
+from biovnn_core.io.csv_export import to_csv
+from biovnn_core.model.model import Model
 
 MANY_SAMPLES = 10_000
 

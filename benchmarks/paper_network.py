@@ -17,13 +17,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from biovnn_core.architectures.base import Blueprint
+from biovnn_core.architectures.paper.descent import labelled_pairs
+from biovnn_core.architectures.paper.network import PaperNetwork
+from biovnn_core.architectures.paper.pairs import Batch
+from biovnn_core.architectures.paper.ranger import Ranger
+from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import read_cohort
-from biovnn_core.networks.base import Blueprint
-from biovnn_core.networks.pairs import Batch
-from biovnn_core.networks.paper import PaperNetwork
-from biovnn_core.settings import Settings
-from biovnn_core.training.descent import labelled_pairs
-from biovnn_core.training.ranger import Ranger
 from biovnn_core.training.selection import select
 from tests.oracle import Oracle
 

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.data.expression import read_expression
-from biovnn_core.data.genes import EMBEDDED
+from biovnn_core.reference.genes import EMBEDDED
 
 
 def simulate(path: Path, rows: list[str], columns: list[str], *, digits: int) -> Path:

@@ -7,9 +7,9 @@ import pandas as pd
 from benchmarks import browser
 from benchmarks.interfaces import use
 from benchmarks.timing import command
-from biovnn_core import store
-from biovnn_core.data.demo import SCREENED_SHARE, simulate
-from biovnn_core.paths import cache_dir
+from biovnn_core.common.paths import cache_dir
+from biovnn_core.datasets.demo import SCREENED_SHARE, simulate
+from biovnn_core.storage import store
 
 LINES, GENES, TARGETS = 1200, 19_000, 2000
 

@@ -10,13 +10,13 @@ from typing import Any
 
 # Imported on first use, so that the command line's help does not wait for torch.
 _HOMES = {
-    "errors": ["InputError"],
-    "settings": ["Settings"],
-    "model": ["Model"],
-    "store": ["load", "save"],
+    "common.errors": ["InputError"],
+    "common.settings": ["Settings"],
+    "model.model": ["Model"],
+    "storage.store": ["load", "save"],
     "data.cohort": ["read_cohort"],
-    "data.demo": ["simulate"],
-    "data.reference": ["read_reference"],
+    "datasets.demo": ["simulate"],
+    "reference.knowledge": ["read_reference"],
     "training.pipeline": ["train"],
     "explain.contributions": ["explain_prediction"],
     "explain.controls": ["compare_folds", "fold_scores", "later_release"],

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import split_names
-from biovnn_core.errors import InputError
 from biovnn_core.explain.groups import compare_group, lines_with
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.figures.targets import volcano

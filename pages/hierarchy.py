@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance
 from biovnn_core.explain.lines import extreme_lines
@@ -11,6 +10,7 @@ from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states, pathway_states
 from biovnn_core.figures.hierarchy import STATE_UNIT, hierarchy_chart, with_ancestors
 from biovnn_core.figures.pathways import state_plot
+from biovnn_core.reference.hierarchy import ROOT
 
 from ui import address, charts, models, pickers, tables
 from ui.gene_views import OPENS_LINE, open_line

@@ -3,14 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from biovnn_core import store
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.evaluation.report import METHOD_NAMES
 from biovnn_core.explain import controls, dense
 from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation_scan
 from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
+from biovnn_core.storage import store
 
 from ui import address, charts, models, tables
 from ui.messages import explained, plain

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from biovnn_core.data.sources import Upload
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain.neighbours import example_samples, nearest_lines, resemblance
 from biovnn_core.explain.wording import RESEARCH_ONLY, resemblance_sentence
 from biovnn_core.figures.export import chart_csv
 from biovnn_core.figures.reports import sample_report
+from biovnn_core.io.sources import Upload
 
 from ui import charts, models, profiles, tables
 from ui.gene_views import open_line

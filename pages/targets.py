@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from biovnn_core import store
-from biovnn_core.data.genes import approved
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import split_names
-from biovnn_core.errors import InputError
 from biovnn_core.figures.targets import target_map
+from biovnn_core.reference.genes import approved
+from biovnn_core.storage import store
 from biovnn_core.training.selection import SELECTIVE_RANGE
 
 from ui import address, charts, models, runs, tables

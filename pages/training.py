@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.settings import TARGET_RULES, make_settings
 from biovnn_core.data.lines import split_names
-from biovnn_core.errors import InputError
-from biovnn_core.settings import TARGET_RULES, make_settings
-from biovnn_core.training.jobs import Job
+from biovnn_core.runs.jobs import Job
 
 from ui import address, runs
 

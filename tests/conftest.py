@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from biovnn_core import store
-from biovnn_core.data.demo import simulate
-from biovnn_core.data.reference import read_reference
-from biovnn_core.settings import Settings
+from biovnn_core.common.settings import Settings
+from biovnn_core.datasets.demo import simulate
+from biovnn_core.reference.knowledge import read_reference
+from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
 BRANCHES = ["R-HSA-1474244", "R-HSA-1640170", "R-HSA-9006934"]  # Matrix, cell cycle, receptor tyrosine kinases

@@ -10,16 +10,23 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # A module may import those of its own layer and of the layers before it.
 LAYERS = [
-    ["errors", "paths", "files", "settings", "statistics", "ridge", "threads", "csv_export", "training.progress"],
-    ["data"],
-    ["networks"],
-    ["evaluation", "manifest"],
-    ["model"],
-    ["model_files", "store"],
-    ["training"],
-    ["explain"],
-    ["figures"],
-    ["cli", "__main__"],
+    "common",
+    "numerics",
+    "io",
+    "reference",
+    "data",
+    "datasets",
+    "architectures",
+    "evaluation",
+    "model",
+    "storage",
+    "training",
+    "runs",
+    "explain",
+    "figures",
+    "views",
+    "cli",
+    "__main__",
 ]
 CORE = sorted(path for path in (ROOT / "biovnn_core").rglob("*.py") if path != ROOT / "biovnn_core" / "__init__.py")
 
@@ -33,8 +40,7 @@ def imports(path):
 
 
 def layer(module):
-    name = module.removeprefix("biovnn_core.") + "."
-    return next(number for number, names in enumerate(LAYERS) if name.startswith(tuple(f"{each}." for each in names)))
+    return LAYERS.index(module.split(".")[1])
 
 
 def test_core_imports_run_one_way():
@@ -67,7 +73,7 @@ def test_banned_imports(folders, banned):
     ("module", "slow"),
     [
         ("cli", "torch pandas numpy pydantic"),
-        ("model_files", "sklearn scipy.stats plotly"),
+        ("storage.model_files", "sklearn scipy.stats plotly"),
         ("explain.neighbours", "sklearn scipy.stats plotly"),
     ],
 )

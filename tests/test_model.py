@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from biovnn_core.data.genes import EMBEDDED
-from biovnn_core.data.sources import Upload
-from biovnn_core.errors import InputError
-from biovnn_core.model import HELD_OUT, UNSCREENED
+from biovnn_core.common.errors import InputError
+from biovnn_core.io.sources import Upload
+from biovnn_core.model.model import HELD_OUT, UNSCREENED
+from biovnn_core.reference.genes import EMBEDDED
 
 
 @pytest.fixture(scope="module")

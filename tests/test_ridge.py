@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from sklearn.linear_model import Ridge
 
-from biovnn_core import ridge
+from biovnn_core.numerics import ridge
 
 
 def test_missing_labels_are_as_if_those_lines_were_absent():

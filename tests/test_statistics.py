@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import special, stats
 
-from biovnn_core.statistics import greater_p, held_out_p, q_values, rank_sum, ranks, z_scores
+from biovnn_core.numerics.statistics import greater_p, held_out_p, q_values, rank_sum, ranks, z_scores
 
 quick = settings(derandomize=True, database=None, max_examples=60, deadline=None)
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from biovnn_core import store
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain.pathways import rank_pathways
+from biovnn_core.storage import store
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
 

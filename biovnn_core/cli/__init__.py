@@ -5,7 +5,7 @@ import sys
 import typer
 
 from biovnn_core.cli import analyses, models, training
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 
 app = typer.Typer(
     help="Predict which genes a cancer depends on from its RNA expression, and see why.",

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 
 app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
@@ -28,12 +28,12 @@ def explain(
     figure: Figure = None,
 ) -> None:
     """Rank all pathways for a gene, or take one sample's prediction apart."""
-    from biovnn_core import store
     from biovnn_core.explain.contributions import explain_prediction
     from biovnn_core.explain.pathways import rank_pathways
     from biovnn_core.explain.wording import accuracy_sentence
     from biovnn_core.figures.contributions import waterfall
     from biovnn_core.figures.pathways import pathway_ranking
+    from biovnn_core.storage import store
 
     model = open_model(name)
     gene = model.find_target(gene)

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from biovnn_core.cli.shared import Figure, Name, Out, open_model, print_table, say, write, write_chart, write_table
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
     from biovnn_core.evaluation.report import Evaluation
-    from biovnn_core.model import Model
+    from biovnn_core.model.model import Model
 
 app = typer.Typer()
 LaterExpression = Annotated[Path | None, typer.Option(help="A later release's expression: score on its new lines.")]
@@ -25,7 +25,7 @@ NAMED_SAMPLES = 3
 @app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def dashboard(context: typer.Context) -> None:
     """Open the dashboard. Other options go to Streamlit."""
-    from biovnn_core.paths import APP
+    from biovnn_core.common.paths import APP
 
     os.execv(sys.executable, [sys.executable, "-m", "streamlit", "run", str(APP), *context.args])
 
@@ -40,9 +40,9 @@ def predict(
     ] = None,
 ) -> None:
     """Probabilities of dependency: a row per sample, a column per target."""
-    from biovnn_core.csv_export import to_csv
     from biovnn_core.explain.neighbours import resemblance
     from biovnn_core.explain.wording import resemblance_sentence
+    from biovnn_core.io.csv_export import to_csv
 
     for path in filter(None, [out, spread]):
         if path.resolve() in map(Path.resolve, files):
@@ -76,7 +76,7 @@ def evaluate(
     """Accuracy on held-out lines, beside the baselines."""
     model = open_model(name)
     if forest and "forest" not in model.evaluation.methods.index:
-        from biovnn_core import store
+        from biovnn_core.storage import store
         from biovnn_core.training.pipeline import score
 
         evaluation = score(model.predictions, model.expression, model.measured, model.lines, model.folds, forest=True)
@@ -129,8 +129,8 @@ def compare(
 @app.command()
 def models() -> None:
     """List the stored models and the unfinished runs."""
-    from biovnn_core import store
-    from biovnn_core.training.background import runs
+    from biovnn_core.runs.background import runs
+    from biovnn_core.storage import store
 
     readable, damaged = store.catalogue()
     for name, manifest in readable.items():
@@ -144,8 +144,8 @@ def models() -> None:
 @app.command()
 def delete(name: Name) -> None:
     """Remove a stored model or, if there is none of this name, a stopped run."""
-    from biovnn_core import store
-    from biovnn_core.training.background import discard, runs
+    from biovnn_core.runs.background import discard, runs
+    from biovnn_core.storage import store
 
     if not store.exists(name) and name in [run.name for run in runs()]:
         discard(name)

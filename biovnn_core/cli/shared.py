@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biovnn_core.errors import InputError
-from biovnn_core.files import replace_file
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.files import replace_file
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from biovnn_core.figures.chart import Chart
-    from biovnn_core.model import Model
+    from biovnn_core.model.model import Model
 
 Name = Annotated[str, typer.Argument(help="The model's name in the store.")]
 Gene = Annotated[str, typer.Option(help="A target, by any of its names.")]
@@ -28,8 +28,8 @@ def say(message: str) -> None:
 
 def open_model(name: str) -> "Model":
     """Load a model, and say so if it is simulated."""
-    from biovnn_core import store
-    from biovnn_core.manifest import SIMULATED_NOTICE
+    from biovnn_core.model.manifest import SIMULATED_NOTICE
+    from biovnn_core.storage import store
 
     model = store.load(name)
     if model.manifest.simulated:
@@ -54,7 +54,7 @@ def write(content: bytes, out: Path | None) -> None:
 
 def write_table(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
     """Write a table as CSV. One from a simulated model says so in a last column."""
-    from biovnn_core.csv_export import to_csv
+    from biovnn_core.io.csv_export import to_csv
 
     write(to_csv(table.assign(source=model.provenance) if model.manifest.simulated else table), out)
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from biovnn_core.cli.shared import Name, say
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
-    from biovnn_core.training.jobs import Job
+    from biovnn_core.runs.jobs import Job
 
 app = typer.Typer()
 Rule = Literal["code", "text"]
@@ -47,8 +47,8 @@ def train(
 
     After a kill, the same command goes on from the last finished epoch.
     """
-    from biovnn_core.settings import make_settings
-    from biovnn_core.training.jobs import Job
+    from biovnn_core.common.settings import make_settings
+    from biovnn_core.runs.jobs import Job
 
     settings = make_settings(
         architecture=architecture,
@@ -88,8 +88,8 @@ def download(
     replace: Replace = False,
 ) -> None:
     """Download a DepMap release, Reactome and DGIdb, and train on them."""
-    from biovnn_core.data import downloads
-    from biovnn_core.training.jobs import Job, download_table
+    from biovnn_core.datasets import downloads
+    from biovnn_core.runs.jobs import Job, download_table
 
     say(download_table(release).to_string(index=False))
     if not yes:
@@ -108,7 +108,7 @@ def download(
 @app.command()
 def demo(replace: Replace = False) -> None:
     """Train a small model named demo on simulated data."""
-    from biovnn_core.training.jobs import demo_job
+    from biovnn_core.runs.jobs import demo_job
 
     _run(demo_job(replace=replace))
 
@@ -116,7 +116,7 @@ def demo(replace: Replace = False) -> None:
 @app.command()
 def resume(name: Name, background: Annotated[bool, typer.Option("--background", hidden=True)] = False) -> None:
     """Go on with a run that was stopped."""
-    from biovnn_core.training.jobs import read_job
+    from biovnn_core.runs.jobs import read_job
 
     if background and hasattr(os, "nice"):
         os.nice(10)  # The pages come first.
@@ -124,8 +124,8 @@ def resume(name: Name, background: Annotated[bool, typer.Option("--background", 
 
 
 def _targets(choice: str) -> str | tuple[str, ...]:
+    from biovnn_core.common.settings import TARGET_RULES
     from biovnn_core.data.lines import read_names
-    from biovnn_core.settings import TARGET_RULES
 
     if choice in TARGET_RULES:
         return choice
@@ -151,8 +151,8 @@ def _progress_bar() -> Any:
 
 def _run(job: "Job", *, background: bool = False) -> None:
     from biovnn_core.cli.models import print_evaluation
-    from biovnn_core.training.jobs import forget_if_empty, run_job
-    from biovnn_core.training.progress import Progress
+    from biovnn_core.common.progress import Progress
+    from biovnn_core.runs.jobs import forget_if_empty, run_job
 
     with _progress_bar() as bar:
         task = bar.add_task("Loading", total=1)

@@ -1,1 +1,1 @@
-"""Users' files, gene names, Reactome, DepMap and the demo cohort."""
+"""Tables as measurements, outcomes and lines, and the cohort that joins them."""

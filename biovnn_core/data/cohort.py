@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from biovnn_core.data.dependency import Dependency, read_dependency
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.files import digest
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.lines import find_lines, read_lines
-from biovnn_core.data.reference import Reference, read_reference
-from biovnn_core.errors import InputError
-from biovnn_core.files import digest
+from biovnn_core.data.outcomes import Dependency, read_dependency
+from biovnn_core.reference.knowledge import Reference, read_reference
 
 Table: TypeAlias = str | Path | pd.DataFrame
 FEWEST_LINES = 20

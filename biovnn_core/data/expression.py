@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.grids import check_shape
 from biovnn_core.data.matrices import ReadReport, read_matrix, repeated, some
 from biovnn_core.data.parsed import read_once
-from biovnn_core.data.sources import Source
-from biovnn_core.errors import InputError
+from biovnn_core.io.sources import Source
 
 __all__ = ["Expression", "ReadReport", "read_expression"]
 

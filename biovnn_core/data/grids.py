@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from biovnn_core.data.genes import Match, identify
-from biovnn_core.data.numbers import MISSING, NumberParser, is_word
-from biovnn_core.data.sources import Source, name_of
-from biovnn_core.data.tables import CELL, Table, open_table
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.io.numbers import MISSING, NumberParser, is_word
+from biovnn_core.io.sources import Source, name_of
+from biovnn_core.io.tables import CELL, Table, open_table
+from biovnn_core.reference.genes import Match, identify
 
 MAX_SAMPLES = 20_000
 MAX_GENES = 65_000

@@ -7,11 +7,11 @@ from itertools import islice, product
 
 import pandas as pd
 
+from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.grids import MAX_GENES, plain
 from biovnn_core.data.matrices import repeated, some
-from biovnn_core.data.sources import Source, name_of, open_source
-from biovnn_core.data.tables import CELL, read_table, split_rows
-from biovnn_core.errors import InputError, unknown
+from biovnn_core.io.sources import Source, name_of, open_source
+from biovnn_core.io.tables import CELL, read_table, split_rows
 
 # The headers that supply each column, best first, as `plain` spells them.
 _IDS = ["modelid", "depmapid", "id", "sample", "sampleid"]

@@ -8,10 +8,10 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from biovnn_core.data.genes import Match, date_candidates, identify
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.grids import Grid, check_shape, plain, read_grid
-from biovnn_core.data.sources import COMPRESSED, Source
-from biovnn_core.errors import InputError
+from biovnn_core.io.sources import COMPRESSED, Source
+from biovnn_core.reference.genes import Match, date_candidates, identify
 
 # Whole GENCODE files have about 70% known genes.
 MIN_KNOWN_SHARE = 0.1

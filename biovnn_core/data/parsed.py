@@ -9,11 +9,11 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from biovnn_core.data.genes import EMBEDDED
+from biovnn_core.common.files import replace_file
+from biovnn_core.common.paths import cache_dir
 from biovnn_core.data.matrices import ReadReport, read_matrix
-from biovnn_core.data.sources import Source
-from biovnn_core.files import replace_file
-from biovnn_core.paths import cache_dir
+from biovnn_core.io.sources import Source
+from biovnn_core.reference.genes import EMBEDDED
 
 THRESHOLD = 20 * 10**6
 # Raise this when a change to the readers changes what they return.

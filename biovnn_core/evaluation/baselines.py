@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from biovnn_core import ridge
+from biovnn_core.numerics import ridge
 
 # Multiples of the number of genes.
 RIDGE_PENALTIES = (0.25, 0.5, 1, 2, 4, 8, 16, 64)

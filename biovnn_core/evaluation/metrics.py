@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from biovnn_core.statistics import ranks
+from biovnn_core.numerics.statistics import ranks
 
 CURVE_POINTS = 200
 CALIBRATION_BINS = 10

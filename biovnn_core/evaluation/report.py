@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.evaluation.metrics import as_labels, gene_auprc, gene_auroc, interval, pooled
-from biovnn_core.statistics import held_out_p, q_values
+from biovnn_core.numerics.statistics import held_out_p, q_values
 
 # Lines needed in each class for a target to count towards the mean; a small cohort gets the next cut that leaves any.
 CLASS_CUTS = (30, 20, 10, 5, 1)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from biovnn_core.data.hierarchy import ROOT, Hierarchy
-from biovnn_core.model import Model, Profile
+from biovnn_core.model.model import Model, Profile
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 BASELINE = "baseline"
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.cohort import Table
-from biovnn_core.data.dependency import read_dependency
 from biovnn_core.data.expression import read_expression
+from biovnn_core.data.outcomes import read_dependency
 from biovnn_core.data.ranks import match_distribution
-from biovnn_core.errors import InputError
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import as_labels, gene_auroc, pooled
 from biovnn_core.evaluation.report import Evaluation, evaluate
-from biovnn_core.model import Model, mean_probability
+from biovnn_core.model.model import Model, mean_probability
 
 FEWEST_NEW_LINES = 10
 SCORES = ["pooled_auroc", "pooled_auprc", "per_gene_auroc", "epochs"]

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from biovnn_core.data.membership import membership
-from biovnn_core.errors import InputError
-from biovnn_core.model import Model
-from biovnn_core.networks.dense import DenseNetwork
-from biovnn_core.networks.paper import PaperNetwork
-from biovnn_core.statistics import FDR, q_values
+from biovnn_core.architectures.paper.dense import DenseNetwork
+from biovnn_core.architectures.paper.network import PaperNetwork
+from biovnn_core.common.errors import InputError
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import FDR, q_values
+from biovnn_core.reference.membership import membership
 
 BINS = 80
 COMPONENTS = 50

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from biovnn_core.data.genes import find_gene
 from biovnn_core.explain.lines import line_predictions
-from biovnn_core.model import Model
+from biovnn_core.model.model import Model
+from biovnn_core.reference.genes import find_gene
 
 # A few lines of each fold tell a direction.
 SIGN_LINES = 32

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.lines import find_lines
-from biovnn_core.errors import InputError, unknown
 from biovnn_core.explain.lines import UNKNOWN
-from biovnn_core.model import Model
-from biovnn_core.statistics import q_values
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import q_values
 
 FEWEST_LINES = 3
 MOST_VALUES = 100

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from biovnn_core.model import HELD_OUT, Model, Profile, mean_probability
+from biovnn_core.model.model import HELD_OUT, Model, Profile, mean_probability
 
 UNKNOWN = "Unknown"
 

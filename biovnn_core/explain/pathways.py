@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from biovnn_core.data.hierarchy import ROOT
-from biovnn_core.data.membership import membership
-from biovnn_core.errors import InputError
-from biovnn_core.model import Model
-from biovnn_core.networks.base import Blueprint
-from biovnn_core.statistics import held_out_p, q_values, rank_sum, ranks
+from biovnn_core.architectures.base import Blueprint
+from biovnn_core.common.errors import InputError
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import held_out_p, q_values, rank_sum, ranks
+from biovnn_core.reference.hierarchy import ROOT
+from biovnn_core.reference.membership import membership
 
 # A network agrees if it has the pathway among this share of all.
 AGREEMENT_SHARE = 0.05

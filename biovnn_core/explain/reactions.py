@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import torch
 
-from biovnn_core.errors import InputError
+from biovnn_core.architectures.paper.network import PaperNetwork
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain.features import feature_importance
 from biovnn_core.explain.scan import scan
-from biovnn_core.model import Model
-from biovnn_core.networks.paper import PaperNetwork
-from biovnn_core.statistics import greater_p, q_values
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import greater_p, q_values
 
 Measure = Literal["attribution", "weight"]
 MEASURE_NAMES = {

@@ -7,10 +7,10 @@ import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
 
-from biovnn_core.errors import InputError
-from biovnn_core.model import Model
-from biovnn_core.statistics import q_values
-from biovnn_core.threads import CORES
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.threads import CORES
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import q_values
 
 
 def scan(model: Model, test: Callable[[str], pd.DataFrame], genes: list[str], *, nothing: str) -> pd.DataFrame:

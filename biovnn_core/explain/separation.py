@@ -7,8 +7,8 @@ from scipy import special
 from biovnn_core.explain.pathways import pathway_table
 from biovnn_core.explain.scan import scan
 from biovnn_core.explain.states import fold_components
-from biovnn_core.model import Model
-from biovnn_core.statistics import greater_p, q_values, rank_sum, ranks, z_scores
+from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import greater_p, q_values, rank_sum, ranks, z_scores
 
 FEWEST_OWN_PATHWAYS = 6
 SMALLEST_P = 1e-300

@@ -8,9 +8,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from biovnn_core.errors import InputError
-from biovnn_core.model import Model, Profile
-from biovnn_core.networks.base import Network
+from biovnn_core.architectures.base import Network
+from biovnn_core.common.errors import InputError
+from biovnn_core.model.model import Model, Profile
 
 ALIGNMENT_LINES = 64
 # Variation below this share of a state's size, or of its first component, is rounding error.

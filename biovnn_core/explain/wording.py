@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from biovnn_core.model import Model
+from biovnn_core.model.model import Model
 
 RESEARCH_ONLY = "For research use only: these predictions are not for clinical decisions."
 

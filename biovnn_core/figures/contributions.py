@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.explain.contributions import Explanation
 from biovnn_core.figures.chart import BLUE, GREY, HOVER, ORANGE, Chart, figure, guide, named_rows, points, text
+from biovnn_core.reference.hierarchy import ROOT
 
 
 def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Chart:

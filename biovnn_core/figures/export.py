@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from biovnn_core.csv_export import to_csv
 from biovnn_core.figures.chart import FONT, Chart, text
+from biovnn_core.io.csv_export import to_csv
 
 PRINT_WIDTH = 900
 PLOTLY_CONFIG = {

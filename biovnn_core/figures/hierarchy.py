@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from plotly.colors import sample_colorscale
 
-from biovnn_core.data.hierarchy import ROOT, Hierarchy
 from biovnn_core.figures.chart import DIVERGING, GREY, HOVER, SEQUENTIAL, Chart, figure, text
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 # In pixels.
 ROW, INDENT, CHARACTER = 24, 16, 6.6

@@ -24,7 +24,7 @@ from biovnn_core.figures.chart import (
     text,
 )
 from biovnn_core.figures.strips import box, jitter
-from biovnn_core.statistics import FDR
+from biovnn_core.numerics.statistics import FDR
 
 DENSITY_GRID = 40
 LEVEL_LINES = 300

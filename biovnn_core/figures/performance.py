@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from biovnn_core.common.progress import Epoch
 from biovnn_core.evaluation.report import METHOD_NAMES
 from biovnn_core.figures.chart import BLUE, GREY, GUIDE, ORANGE, PALETTE, Chart, figure, named_rows, points, text
 from biovnn_core.figures.strips import jitter
-from biovnn_core.training.progress import Epoch
 
 CURVES = {
     "roc": (

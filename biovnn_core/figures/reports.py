@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain import features, lines, reactions, states
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.neighbours import nearest_lines, resemblance
@@ -15,7 +15,7 @@ from biovnn_core.figures.contributions import dependency_ranking, waterfall
 from biovnn_core.figures.export import Table, to_html
 from biovnn_core.figures.hierarchy import state_chart
 from biovnn_core.figures.reactions import partner_chart
-from biovnn_core.model import Model, Samples
+from biovnn_core.model.model import Model, Samples
 
 Parts = list[Chart | Table | str]
 EXPLAINED_TARGETS = 5

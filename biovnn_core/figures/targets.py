@@ -7,7 +7,7 @@ import pandas as pd
 
 from biovnn_core.evaluation.report import BEYOND_LINEAGE, LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
 from biovnn_core.figures.chart import BLUE, GREY, ORANGE, SKY, Chart, figure, guide, points, text
-from biovnn_core.statistics import FDR
+from biovnn_core.numerics.statistics import FDR
 
 VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE, BEYOND_LINEAGE: ORANGE}
 

@@ -1,1 +1,1 @@
-"""From a cohort to fitted networks: selection, splits, fitting and background runs."""
+"""From a cohort to a model: selection, splits and the pipeline."""

@@ -12,17 +12,17 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor
 
-from biovnn_core.errors import InputError
-from biovnn_core.files import replace_file
-from biovnn_core.networks.additive import AdditiveNetwork
-from biovnn_core.networks.base import Blueprint, Network
-from biovnn_core.networks.build import build_network
-from biovnn_core.networks.pairs import PairNetwork
-from biovnn_core.settings import Settings
-from biovnn_core.training.additive import INNER_FOLDS, fit_additive
-from biovnn_core.training.descent import fit_by_descent
-from biovnn_core.training.priors import Priors, priors
-from biovnn_core.training.progress import Epoch
+from biovnn_core.architectures.additive.fitting import INNER_FOLDS, fit_additive
+from biovnn_core.architectures.additive.network import AdditiveNetwork
+from biovnn_core.architectures.additive.priors import Priors, priors
+from biovnn_core.architectures.base import Blueprint, Network
+from biovnn_core.architectures.paper.descent import fit_by_descent
+from biovnn_core.architectures.paper.pairs import PairNetwork
+from biovnn_core.architectures.registry import build_network
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.files import replace_file
+from biovnn_core.common.progress import Epoch
+from biovnn_core.common.settings import Settings
 from biovnn_core.training.splits import assign_folds
 
 

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 import torch
 
+from biovnn_core.architectures.base import Blueprint
+from biovnn_core.architectures.registry import build_network, network_inputs
+from biovnn_core.common.progress import Epoch, OnProgress, Progress, quiet
+from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort
-from biovnn_core.data.dependency import Dependency
+from biovnn_core.data.outcomes import Dependency
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.report import Evaluation, evaluate
-from biovnn_core.manifest import Manifest
-from biovnn_core.model import Model, mean_probability
-from biovnn_core.networks.base import Blueprint
-from biovnn_core.networks.build import build_network, network_inputs
-from biovnn_core.settings import Settings
+from biovnn_core.model.manifest import Manifest
+from biovnn_core.model.model import Model, mean_probability
 from biovnn_core.training.fitting import Fitter, choose_device
-from biovnn_core.training.progress import Epoch, OnProgress, Progress, quiet
 from biovnn_core.training.selection import select
 from biovnn_core.training.splits import assign_folds
 

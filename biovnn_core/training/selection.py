@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from biovnn_core.architectures.base import Blueprint
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort
-from biovnn_core.data.genes import find_gene
-from biovnn_core.data.hierarchy import ROOT, Hierarchy
-from biovnn_core.errors import InputError
-from biovnn_core.networks.base import Blueprint
-from biovnn_core.settings import Settings
+from biovnn_core.reference.genes import find_gene
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.training.shuffle import shuffle_hierarchy
 
 OUTSIDE = "outside"

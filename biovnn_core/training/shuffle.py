@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from biovnn_core.data.hierarchy import ROOT, Hierarchy
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 
 def shuffle_hierarchy(hierarchy: Hierarchy, modelled: set[str], *, share: float, seed: int) -> Hierarchy:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 
 NEVER_HELD_OUT = -1
 

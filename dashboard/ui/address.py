@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from biovnn_core.errors import InputError, unknown
+from biovnn_core.common.errors import InputError, unknown
 
 from ui import components
 from ui.messages import plain

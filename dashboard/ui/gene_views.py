@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from biovnn_core import store
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain import features, lines, states
 from biovnn_core.explain.pathways import rank_pathways, telling_pathways
 from biovnn_core.explain.separation import separation
 from biovnn_core.figures import pathways as pathway_figures
 from biovnn_core.figures import predictions as prediction_figures
-from biovnn_core.model import Model
+from biovnn_core.model.model import Model
+from biovnn_core.storage import store
 
 from ui import address, charts, models, pickers, tables
 from ui.models import cached

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 
 
 def plain(text: object) -> str:

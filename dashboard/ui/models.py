@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
-from biovnn_core import store
-from biovnn_core.errors import InputError, unknown
-from biovnn_core.manifest import SIMULATED_NOTICE, Manifest
-from biovnn_core.training.jobs import DEMO, demo_job, run_job
+from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
+from biovnn_core.runs.jobs import DEMO, demo_job, run_job
+from biovnn_core.storage import store
 
 from ui import address
 from ui.messages import plain
 
 if TYPE_CHECKING:
-    from biovnn_core.model import Model
+    from biovnn_core.model.model import Model
 
 Result = TypeVar("Result")
 
@@ -66,7 +66,7 @@ def cached(function: Callable[..., Result], model: "Model", *arguments: Any, **o
 
 @st.cache_resource(max_entries=4, show_spinner="Loading the model…")
 def _load(name: str, identity: str, checksums: tuple[int, ...]) -> "Model":
-    from biovnn_core.threads import use_one_thread
+    from biovnn_core.common.threads import use_one_thread
 
     use_one_thread()
     return store.load(name)

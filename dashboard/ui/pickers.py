@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from biovnn_core.data.genes import find_gene, gene_name, other_symbols
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import read_lines
-from biovnn_core.data.sources import Upload
-from biovnn_core.errors import InputError
 from biovnn_core.explain.groups import groupings
 from biovnn_core.explain.wording import accuracy_sentence
-from biovnn_core.model import Model
+from biovnn_core.io.sources import Upload
+from biovnn_core.model.model import Model
+from biovnn_core.reference.genes import find_gene, gene_name, other_symbols
 
 from ui import address
 from ui.messages import explained, plain

@@ -3,11 +3,11 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.lines import ranked_dependencies
 from biovnn_core.figures.contributions import dependency_ranking, waterfall
-from biovnn_core.model import Model, Profile
+from biovnn_core.model.model import Model, Profile
+from biovnn_core.reference.hierarchy import ROOT
 
 from ui import address, charts, pickers, tables
 from ui.messages import explained

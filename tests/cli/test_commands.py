@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from biovnn_core import store
 from biovnn_core.cli import main
-from biovnn_core.data import downloads
-from biovnn_core.data.releases import find_files
+from biovnn_core.datasets import downloads
+from biovnn_core.datasets.releases import find_files
+from biovnn_core.storage import store
 
 
 @pytest.fixture

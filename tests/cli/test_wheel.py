@@ -32,7 +32,9 @@ def installed(tmp_path_factory):
 def test_train_predict_and_app_work_from_the_wheel(installed, files, tmp_path, monkeypatch, cache):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(installed))
-    where = subprocess.check_output([sys.executable, "-c", "from biovnn_core.paths import APP; print(APP)"], text=True)
+    where = subprocess.check_output(
+        [sys.executable, "-c", "from biovnn_core.common.paths import APP; print(APP)"], text=True
+    )
     assert where.startswith(str(installed))
     biovnn = installed / "bin" / "biovnn"
     subprocess.run([biovnn, "train", "m", "--from", files, "--folds", "1"], check=True)

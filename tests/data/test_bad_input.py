@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from biovnn_core.data import sources
-from biovnn_core.data.dependency import read_dependency
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.expression import read_expression
-from biovnn_core.data.genes import approved
 from biovnn_core.data.lines import read_lines, read_names
-from biovnn_core.data.reference import read_reference
-from biovnn_core.data.tables import Upload
-from biovnn_core.errors import InputError
+from biovnn_core.data.outcomes import read_dependency
+from biovnn_core.io import sources
+from biovnn_core.io.tables import Upload
+from biovnn_core.reference.genes import approved
+from biovnn_core.reference.knowledge import read_reference
 
 GOOD = b"gene,a,b\nTP53,1.5,2\nKRAS,3,4\nMYC,5,6\nEGFR,7,8\n"
 

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.cohort import read_cohort
-from biovnn_core.data.demo import simulate
-from biovnn_core.errors import InputError
+from biovnn_core.datasets.demo import simulate
 
 
 def test_files_are_lined_up_whatever_their_order(cohort):

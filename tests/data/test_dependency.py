@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from biovnn_core.data.dependency import read_dependency
-from biovnn_core.data.tables import Upload
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.data.outcomes import read_dependency
+from biovnn_core.io.tables import Upload
 
 
 def screen(first, second):

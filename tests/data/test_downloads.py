@@ -8,12 +8,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from filelock import FileLock
 
-from biovnn_core.data import catalogue, downloads
-from biovnn_core.data.catalogue import Remote
-from biovnn_core.data.downloads import download, plan
+from biovnn_core.common.errors import InputError
 from biovnn_core.data.expression import read_expression
-from biovnn_core.data.reference import read_reference
-from biovnn_core.errors import InputError
+from biovnn_core.datasets import catalogue, downloads
+from biovnn_core.datasets.catalogue import Remote
+from biovnn_core.datasets.downloads import download, plan
+from biovnn_core.reference.knowledge import read_reference
 
 HASHED, UNHASHED = "CRISPRGeneDependency.csv", "NCBI2ReactomeReactions.txt"
 CONTENT = {

@@ -16,7 +16,7 @@ from hypothesis.extra.numpy import arrays
 
 from biovnn_core.data import grids
 from biovnn_core.data.expression import read_expression
-from biovnn_core.data.tables import Upload
+from biovnn_core.io.tables import Upload
 
 GENES = ["TP53", "KRAS", "EGFR", "MYC", "AARS1", "SEPTIN6"]
 ENTREZ = ["7157", "3845", "1956", "4609", "16", "23157"]

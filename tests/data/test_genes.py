@@ -1,7 +1,7 @@
 import pytest
 
-from biovnn_core.data.genes import approved, find_gene, gene_name, other_symbols, protein_coding
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.reference.genes import approved, find_gene, gene_name, other_symbols, protein_coding
 
 NAMES = {
     "TP53": [" tp53 ", "p53", "7157", "7157.0", "ENSG00000141510.18", "TP53 (Unknown)", "TP53|7157", "MYC (7157)"],

@@ -1,7 +1,7 @@
 import pytest
 
-from biovnn_core.data.hierarchy import ROOT, Hierarchy
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 GENES = {"top": "A", "left": "BC", "right": "D", "shared": "CE", "alone": "F"}
 RELATIONS = [("top", "left"), ("top", "right"), ("left", "shared"), ("right", "shared"), ("top", "absent")]

@@ -3,11 +3,11 @@ import gzip
 import pandas as pd
 import pytest
 
-from biovnn_core.data.dgidb import read_categories, read_interactions
-from biovnn_core.data.hierarchy import ROOT
-from biovnn_core.data.reference import read_reference
-from biovnn_core.data.tables import Upload
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.io.tables import Upload
+from biovnn_core.reference.dgidb import read_categories, read_interactions
+from biovnn_core.reference.hierarchy import ROOT
+from biovnn_core.reference.knowledge import read_reference
 
 FILES = {
     "ReactomePathways.gmt": "Same β --> name |R-HSA-1|MYC|tat|PB1|NP\nSame β --> name|R-HSA-2|KRAS|AARS\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from biovnn_core.data.releases import Files, find_files
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.datasets.releases import Files, find_files
 
 TPM = "OmicsExpressionProteinCodingGenesTPMLogp1"
 

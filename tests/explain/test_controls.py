@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 import torch
 
-from biovnn_core.data.dependency import Dependency
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.settings import Settings
+from biovnn_core.data.outcomes import Dependency
 from biovnn_core.explain import controls
 from biovnn_core.explain.dense import gene_clusters, weight_distribution
-from biovnn_core.settings import Settings
 from biovnn_core.training.pipeline import train
 
 

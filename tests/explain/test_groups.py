@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.stats import fisher_exact
 
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain.groups import compare_group, groupings, lines_with
-from biovnn_core.statistics import FDR
+from biovnn_core.numerics.statistics import FDR
 
 
 def test_a_group_is_tested_as_fisher_would(additive):

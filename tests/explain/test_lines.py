@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from biovnn_core.data.hierarchy import ROOT
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import expression_against_dependency, feature_importance
 from biovnn_core.explain.lines import lines_to_test, ranked_dependencies
 from biovnn_core.explain.neighbours import nearest_lines, resemblance
+from biovnn_core.reference.hierarchy import ROOT
 
 
 @pytest.mark.parametrize("row", [0, 1, -1])

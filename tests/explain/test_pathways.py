@@ -8,12 +8,12 @@ import pytest
 from scipy import stats
 from sklearn.decomposition import PCA
 
-from biovnn_core.data.hierarchy import ROOT
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain.pathways import rank_pathways
 from biovnn_core.explain.separation import separation, separation_scan, specificity
 from biovnn_core.explain.states import line_states, pathway_states, state_map
-from biovnn_core.statistics import FDR
+from biovnn_core.numerics.statistics import FDR
+from biovnn_core.reference.hierarchy import ROOT
 
 
 def genes_with(simulation, *mechanisms):

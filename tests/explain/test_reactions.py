@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from biovnn_core.errors import InputError
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain import reactions
-from biovnn_core.statistics import FDR
+from biovnn_core.numerics.statistics import FDR
 
 
 def test_planted_partners_stand_out(additive, simulation):

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from biovnn_core import store
-from biovnn_core.data.dependency import Dependency
-from biovnn_core.paths import APP
-from biovnn_core.settings import Settings
+from biovnn_core.common.paths import APP
+from biovnn_core.common.settings import Settings
+from biovnn_core.data.outcomes import Dependency
+from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
 VIEWS = [

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from biovnn_core import store
-from biovnn_core.data.dependency import Dependency
-from biovnn_core.errors import InputError
+from biovnn_core.architectures.additive.calibration import calibrate
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.settings import Settings
+from biovnn_core.data.outcomes import Dependency
 from biovnn_core.evaluation.report import UNTESTED
-from biovnn_core.model import SEEN
-from biovnn_core.settings import Settings
-from biovnn_core.training.calibration import calibrate
+from biovnn_core.model.model import SEEN
+from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
 

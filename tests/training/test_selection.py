@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from biovnn_core.data.hierarchy import ROOT
-from biovnn_core.errors import InputError
-from biovnn_core.settings import Settings
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.settings import Settings
+from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.training.selection import OUTSIDE, select
 from biovnn_core.training.splits import assign_folds
 

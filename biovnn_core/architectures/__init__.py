@@ -1,0 +1,1 @@
+"""One record for each architecture, with its network and everything that fits it."""

@@ -1,0 +1,86 @@
+"""What every architecture offers, so that each analysis is written once."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from biovnn_core.reference.hierarchy import Hierarchy
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """The names that a network's axes stand for. Pathways may hold genes that are not in either list."""
+
+    hierarchy: Hierarchy
+    features: list[str]
+    targets: list[str]
+
+
+class Network(nn.Module):
+    """One fold's predictor.
+
+    Every method takes ``expression`` as lines × features, unscaled, with NaN where a gene was not
+    measured, and ``target`` as a position in the blueprint's targets. A line's result never depends on the
+    other lines in the call. Do not change a tensor after passing it, since work on it may be kept.
+    All that was learnt is in ``state_dict()``; the wiring is rebuilt from the
+    blueprint.
+
+    Attributes
+    ----------
+    unit_pathway
+        For each hidden unit, the position of its pathway in the hierarchy. Sorted.
+    link_pathway, link_feature
+        For each link from a gene's expression into a pathway, the positions of both ends.
+    """
+
+    mean: Tensor
+    scale: Tensor
+    unit_pathway: Tensor
+    link_pathway: Tensor
+    link_feature: Tensor
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self.blueprint = blueprint
+        self.register_buffer("mean", torch.zeros(len(blueprint.features)))
+        self.register_buffer("scale", torch.ones(len(blueprint.features)))
+
+    def fit_scaling(self, expression: Tensor) -> None:
+        """Take each gene's mean and deviation from the training lines."""
+        self.mean = expression.nanmean(0).nan_to_num()
+        deviation = (expression - self.mean).square().nanmean(0).sqrt()
+        self.scale = torch.where(deviation > 1e-5, deviation, 1.0)
+
+    def standardise(self, expression: Tensor) -> Tensor:
+        """Z-scores, with an unmeasured gene at its training mean."""
+        return ((expression - self.mean) / self.scale).nan_to_num_()
+
+    def parameter_count(self) -> int:
+        """How many numbers were learnt."""
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def log_odds(self, expression: Tensor) -> Tensor:
+        """Calibrated log-odds of dependency, lines × targets."""
+        raise NotImplementedError
+
+    def forward(self, expression: Tensor, target: int) -> Tensor:
+        """One target's column of :meth:`log_odds`."""
+        return self.log_odds(expression)[:, target]
+
+    def states(self, expression: Tensor, target: int) -> Tensor:
+        """Hidden units' values with one gene knocked out, lines × units."""
+        raise NotImplementedError
+
+    def baseline(self, target: int) -> float:
+        """The log-odds of a line with no gene measured, from which contributions are counted."""
+        raise NotImplementedError
+
+    def link_contributions(self, expression: Tensor, target: int) -> Tensor:
+        """Each link's share of the log-odds, lines × links. With the baseline, they sum to the log-odds."""
+        raise NotImplementedError
+
+    def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
+        """Link contributions summed by gene, lines × features."""
+        links = self.link_contributions(expression, target)
+        return links.new_zeros(expression.shape).index_add_(1, self.link_feature, links)

@@ -1,0 +1,1 @@
+"""The paper's network, its dense control, and their training loop."""

@@ -1,0 +1,1 @@
+"""Where cohorts come from: DepMap's releases, their downloads, and the simulated cohort."""

@@ -1,0 +1,66 @@
+"""Find the files of a DepMap release in a folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from biovnn_core.common.errors import InputError
+from biovnn_core.io.folders import find_file, list_files
+
+# Names that DepMap has used, the preferred first, then a lab's own. Look-alikes such as
+# ...BatchCorrected, ...Stranded and ..._full are other data, and match none of them.
+EXPRESSION = [
+    "OmicsExpressionTPMLogp1HumanProteinCodingGenes",
+    "OmicsExpressionProteinCodingGenesTPMLogp1",
+    "CCLE_expression",
+    "expression",
+]
+DEPENDENCY = [
+    "CRISPRGeneDependency",
+    "CRISPR_gene_dependency",
+    "Achilles_gene_dependency",
+    "dependency",
+    "CRISPRGeneEffect",
+    "CRISPR_gene_effect",
+    "Achilles_gene_effect",
+    "gene_effect",
+]
+SAMPLES = ["Model", "sample_info", "samples"]
+# Browsers number a second download, and figshare a second upload.
+_ENDING = r"(_v\d| ?\(\d+\))?\.(csv|tsv|txt|parquet|xlsx)"
+
+
+@dataclass(frozen=True)
+class Files:
+    """The files that a model is trained from."""
+
+    expression: Path
+    dependency: Path
+    samples: Path | None
+
+
+def find_files(folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None) -> Files:
+    """Pick expression, dependency and metadata from a DepMap release, 19Q3 or later.
+
+    Probabilities are preferred to gene effect. A file that is given is used, and not searched for.
+    """
+
+    def find(names: list[str]) -> Path | None:
+        return find_file(folder, *(name + _ENDING for name in names))
+
+    if expression is None and len(releases := [name for name in EXPRESSION[:3] if find([name])]) > 1:
+        raise InputError(
+            f"{folder} mixes DepMap releases: it has both {releases[0]} and {releases[1]}. "
+            "Keep each release in a folder of its own, or name the files."
+        )
+    if not (expression := expression or find(EXPRESSION)):
+        raise _missing(folder, "expression", EXPRESSION[:3], like="expression")
+    if not (dependency := dependency or find(DEPENDENCY)):
+        raise _missing(folder, "dependency", DEPENDENCY[:3], like="dependency|effect")
+    return Files(expression, dependency, find(SAMPLES))
+
+
+def _missing(folder: str | Path, role: str, names: list[str], *, like: str) -> InputError:
+    similar = [path.name for path in list_files(folder) if re.search(like, path.name, re.I)]
+    hint = f" To use {' or '.join(similar)}, name it with --{role}." if similar else ""
+    return InputError(f"{folder} has no {role} file under a DepMap name: {'.csv, '.join(names)}.csv.{hint}")

@@ -1,0 +1,253 @@
+"""The one object that users hold: DataFrames in, DataFrames out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from biovnn_core.architectures.base import Blueprint, Network
+from biovnn_core.architectures.registry import network_inputs
+from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.data.expression import ReadReport, read_expression
+from biovnn_core.data.lines import find_line
+from biovnn_core.data.outcomes import Dependency
+from biovnn_core.evaluation.report import Evaluation
+from biovnn_core.io.sources import Source
+from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
+from biovnn_core.reference.genes import find_gene
+from biovnn_core.reference.hierarchy import Hierarchy
+
+HELD_OUT, SEEN, UNSCREENED, NEW = "Held out", "Seen in training", "Unscreened", "New sample"
+ESSENTIAL_SHARE = 0.9
+LEAST_COVERAGE = 0.2
+SAMPLES_AT_ONCE = 1024
+
+
+class HeldOut(NamedTuple):
+    """A fold's network, with lines that it never saw: their positions, their inputs, and who is dependent."""
+
+    network: Network
+    rows: np.ndarray
+    inputs: Tensor
+    dependent: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """One line or sample, ready to explain: its inputs as one row, and the networks that may speak for it."""
+
+    name: str
+    line: str | None
+    status: str
+    inputs: Tensor
+    networks: list[Network]
+
+    @property
+    def label(self) -> str:
+        """The name, with how the prediction was made."""
+        return f"{self.name} ({self.status.lower()})"
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """New samples on a model's scale, with the share of its features that each has and the readers' reports."""
+
+    inputs: Tensor
+    coverage: pd.Series
+    reports: list[ReadReport]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Fitted networks with the cohort that they came from. Make one with ``train`` or ``load``.
+
+    Attributes
+    ----------
+    lines
+        Metadata by line id, the screened lines first. All tables by line follow this order.
+    folds
+        For each screened line, the fold that held it out, or -1.
+    expression, inputs
+        All genes as they were given, and the features as the networks take them.
+    measured
+        The screened lines' dependency on the targets, as it was given.
+    networks, refit
+        Each fold's network, and for the additive architecture one more, fitted on all screened lines.
+    predictions
+        Probabilities, lines × targets. A line that a fold held out has that fold's prediction.
+    druggable
+        The targets with a DGIdb category and an interaction; None without DGIdb.
+    """
+
+    name: str
+    manifest: Manifest
+    blueprint: Blueprint
+    lines: pd.DataFrame
+    folds: np.ndarray
+    expression: pd.DataFrame
+    inputs: Tensor
+    measured: Dependency
+    networks: list[Network]
+    refit: Network | None
+    predictions: pd.DataFrame
+    evaluation: Evaluation
+    reactions: pd.DataFrame
+    drugs: pd.DataFrame
+    druggable: frozenset[str] | None
+
+    def __repr__(self) -> str:
+        return f"<{self.provenance}>"
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """The pathways that the network is wired by."""
+        return self.blueprint.hierarchy
+
+    @property
+    def final(self) -> list[Network]:
+        """The networks whose mean log-odds is a new sample's prediction."""
+        return self.networks if self.refit is None else [self.refit]
+
+    @property
+    def all_networks(self) -> list[Network]:
+        """The folds' networks, then the refit if there is one."""
+        return self.networks if self.refit is None else [*self.networks, self.refit]
+
+    @property
+    def provenance(self) -> str:
+        """A line for exports that names the model and its data."""
+        manifest = self.manifest
+        files = ", ".join(f"{name} ({digest[:8]})" for name, digest in list(manifest.inputs.items())[:2])
+        return (
+            f"BioVNN model {self.name} ({manifest.kind}; {manifest.id[:8]}, "
+            f"{manifest.created:%Y-%m-%d}). {SIMULATED_NOTICE if manifest.simulated else files or 'Data from tables'}."
+        )
+
+    @cached_property
+    def status(self) -> pd.Series:
+        """Whether each line's prediction is held out, seen in training, or of an unscreened line."""
+        status = pd.Series(UNSCREENED, self.lines.index)
+        status.iloc[: len(self.folds)] = np.where(self.folds >= 0, HELD_OUT, SEEN)
+        return status
+
+    @cached_property
+    def targets(self) -> pd.DataFrame:
+        """By gene: how often it is a dependency, its held-out accuracy and verdict, and its drugs."""
+        probabilities = self.measured.probabilities
+        table = self.evaluation.genes.copy()
+        table.insert(0, "dependent_share", (probabilities >= 0.5).sum() / probabilities.count())
+        table["common_essential"] = table["dependent_share"] >= ESSENTIAL_SHARE
+        table["druggable"] = table.index.isin(self.druggable or ())
+        drugs = self.drugs.sort_values(["approved", "drug"], ascending=[False, True])
+        table["drugs"] = drugs.groupby("gene")["drug"].agg(", ".join).reindex(table.index).fillna("")
+        return table
+
+    def find_target(self, name: str) -> str:
+        """The target that a symbol, old symbol or id stands for."""
+        return find_gene(name, self.predictions.columns)
+
+    def target_position(self, name: str) -> int:
+        """A target's place on the networks' axis."""
+        return self.predictions.columns.get_loc(self.find_target(name))
+
+    def find_line(self, name: str) -> str:
+        """The id of the line that an id or any spelling of a name stands for."""
+        return find_line(name, self.lines)
+
+    def find_pathway(self, name: str) -> str:
+        """The id of the pathway with this id or name."""
+        names = self.hierarchy.names
+        found = name if name in names else {title.upper(): key for key, title in names.items()}.get(name.upper())
+        if found is None:
+            raise unknown("pathway", name, names if name.upper().startswith("R-") else names.values())
+        return found
+
+    def require_pathways(self) -> None:
+        """Refuse to explain a network that has none."""
+        if self.manifest.settings.architecture == "dense":
+            raise InputError(f"{self.name} is a dense control. It has no pathways to explain its predictions by.")
+
+    def held_out(self, target: int) -> Iterator[HeldOut]:
+        """Each fold's held-out lines that have a label for a target."""
+        self.require_pathways()
+        labels = self.measured.probabilities.to_numpy()[:, target]
+        for fold, (network, inputs) in enumerate(zip(self.networks, self._fold_inputs, strict=True)):
+            rows = np.flatnonzero(self.folds == fold)
+            if (known := ~np.isnan(labels[rows])).any():
+                yield HeldOut(
+                    network, rows[known], inputs if known.all() else inputs[known], labels[rows[known]] >= 0.5
+                )
+
+    @cached_property
+    def _fold_inputs(self) -> list[Tensor]:
+        return [self.inputs[np.flatnonzero(self.folds == fold)] for fold in range(len(self.networks))]
+
+    def profile(self, name: str, samples: Samples | None = None) -> Profile:
+        """A line of the cohort or, if ``samples`` are given, one of those."""
+        if samples is not None:
+            if name not in samples.coverage.index:
+                raise unknown("sample", name, samples.coverage.index)
+            return Profile(name, None, NEW, samples.inputs[[samples.coverage.index.get_loc(name)]], self.final)
+        row = self.lines.index.get_loc(self.find_line(name))
+        status = self.status.iloc[row]
+        networks = [self.networks[self.folds[row]]] if status == HELD_OUT else self.final
+        return Profile(self.lines["name"].iloc[row], self.lines.index[row], status, self.inputs[[row]], networks)
+
+    def read_samples(self, *sources: Source | pd.DataFrame) -> Samples:
+        """Read new samples in any unit, and map each on its own onto the training distribution by rank."""
+        read = read_expression(*sources)
+        features = self.blueprint.features
+        values = read.values.reindex(columns=features)
+        coverage = values.notna().mean(axis=1)
+        if (poorest := coverage.min()) < LEAST_COVERAGE:
+            raise InputError(
+                f"{coverage.idxmin()!r} has too few known genes: {round(poorest * len(features)):,} of the model's "
+                f"{len(features):,}, and {LEAST_COVERAGE:.0%} are needed. Give genome-wide human expression."
+            )
+        if (flat := values.max(axis=1) == values.min(axis=1)).any():
+            raise InputError(f"Every gene has the same value in {flat.idxmax()!r}. Remove that sample, or check it.")
+        inputs = network_inputs(values.to_numpy(), self.expression[features].to_numpy(), self.manifest.settings)
+        return Samples(torch.from_numpy(inputs), coverage, read.reports)
+
+    def predict(self, *sources: Source | pd.DataFrame | Samples) -> pd.DataFrame:
+        """Probabilities of dependency, samples × targets. Every row is treated as a new sample."""
+        samples = self._as_samples(sources)
+        return self._by_sample(samples, mean_probability(self.final, samples.inputs))
+
+    def spread(self, *sources: Source | pd.DataFrame | Samples) -> pd.DataFrame:
+        """How much the networks of all folds disagree on each of :meth:`predict`'s probabilities (deviation)."""
+        samples = self._as_samples(sources)
+        return self._by_sample(samples, self.disagreement(samples.inputs))
+
+    def disagreement(self, inputs: Tensor) -> np.ndarray:
+        """The deviation of all networks' probabilities, rows × targets; NaN if there is only one network."""
+        networks = self.all_networks
+        if len(networks) == 1:
+            return np.full((len(inputs), self.predictions.shape[1]), np.nan, np.float32)
+        chunks = inputs.split(SAMPLES_AT_ONCE)
+        return np.vstack(
+            [np.std([mean_probability([net], rows) for net in networks], axis=0, ddof=1) for rows in chunks]
+        )
+
+    def _as_samples(self, sources: tuple[Source | pd.DataFrame | Samples, ...]) -> Samples:
+        if len(sources) == 1 and isinstance(sources[0], Samples):
+            return sources[0]
+        return self.read_samples(*sources)
+
+    def _by_sample(self, samples: Samples, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values, samples.coverage.index.rename("sample"), self.predictions.columns, copy=False)
+
+
+def mean_probability(networks: list[Network], inputs: Tensor) -> np.ndarray:
+    """The probabilities that go with the networks' mean log-odds, rows × targets."""
+    result = np.empty((len(inputs), len(networks[0].blueprint.targets)), np.float32)
+    for start in range(0, len(inputs), SAMPLES_AT_ONCE):
+        rows = inputs[start : start + SAMPLES_AT_ONCE]
+        log_odds = torch.stack([network.log_odds(rows) for network in networks]).mean(0)
+        result[start : start + len(rows)] = log_odds.sigmoid().cpu().numpy()
+    return result

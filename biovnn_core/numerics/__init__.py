@@ -1,0 +1,1 @@
+"""Rank tests and ridge regression, for many columns at once."""

@@ -1,0 +1,1 @@
+"""What is known before any measurement: gene names, pathways, reactions and drugs."""

@@ -1,0 +1,174 @@
+"""Any name of a human gene, turned into its approved HGNC symbol."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+
+from biovnn_core.common.errors import unknown
+
+EMBEDDED = Path(__file__).with_name("embedded")
+# The old symbols that spreadsheets turn into dates, by month.
+_DATE_PREFIXES = {3: ("MARCH", "MARC"), 9: ("SEPT", "SEP"), 12: ("DEC",)}
+_MONTHS = {"MAR": 3, "MRZ": 3, "MÄR": 3, "SEP": 9, "DEC": 12, "DEZ": 12}
+_WITH_ID = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\|([^|]*))")
+_ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+)?(?:_PAR_Y)?")
+
+
+class Match(IntEnum):
+    """How a name was recognised, the surest way first."""
+
+    CURRENT = 0
+    PREVIOUS = 1
+    ALIAS = 2
+    NONE = 3
+
+
+@dataclass(frozen=True)
+class _Hgnc:
+    """The table, with each index built on first use: most files need only the first."""
+
+    table: pa.Table
+
+    @cached_property
+    def symbols(self) -> list[str]:
+        return self.table["symbol"].to_pylist()
+
+    @cached_property
+    def row(self) -> dict[str, int]:
+        return {symbol.upper(): row for row, symbol in enumerate(self.symbols)}
+
+    @cached_property
+    def entrez(self) -> dict[str, str | None]:
+        return self._index("entrez_id")
+
+    @cached_property
+    def ensembl(self) -> dict[str, str | None]:
+        return self._index("ensembl_gene_id")
+
+    @cached_property
+    def previous(self) -> dict[str, str | None]:
+        return self._index("previous_symbols")
+
+    @cached_property
+    def aliases(self) -> dict[str, str | None]:
+        return self._index("alias_symbols")
+
+    def _index(self, column: str) -> dict[str, str | None]:
+        """Names that several genes share map to None."""
+        index: dict[str, str | None] = {}
+        for symbol, names in zip(self.symbols, self.table[column].to_pylist(), strict=True):
+            if names:
+                for name in names.upper().split(", "):
+                    if index.setdefault(name, symbol) != symbol:
+                        index[name] = None
+        return index
+
+    def cell(self, symbol: str, column: str) -> str:
+        row = self.row.get(symbol.upper())
+        return "" if row is None else self.table[column][row].as_py()
+
+
+@cache
+def _hgnc() -> _Hgnc:
+    return _Hgnc(
+        pyarrow.csv.read_csv(
+            EMBEDDED / "hgnc.tsv.gz",
+            parse_options=pyarrow.csv.ParseOptions(delimiter="\t"),
+            convert_options=pyarrow.csv.ConvertOptions(column_types={"entrez_id": pa.string()}),
+        )
+    )
+
+
+def identify(name: str) -> tuple[str | None, Match]:
+    """The approved symbol for a name, and how it was recognised."""
+    hgnc = _hgnc()
+    name = name.strip().upper()
+    if name in hgnc.row:
+        return hgnc.symbols[hgnc.row[name]], Match.CURRENT
+    # XK and SCN11A have gone by these names, but in a table they mean that there is no name.
+    if name in ("NA", "NAN"):
+        return None, Match.NONE
+    # pandas writes a column of ids that has gaps as floats.
+    if (number := name.removesuffix(".0")).isdigit():
+        symbol, match = hgnc.entrez.get(number), Match.CURRENT
+    elif parts := _ENSEMBL.fullmatch(name):
+        symbol, match = hgnc.ensembl.get(parts[1]), Match.CURRENT
+    elif len(name) < 80 and (parts := _WITH_ID.fullmatch(name)):
+        # The id outranks the symbol beside it, which may since have passed to another gene.
+        label, beside = parts[1], parts[2] or parts[3] or ""
+        is_id = beside.isdigit() or beside.startswith("ENSG")
+        found = identify(beside) if is_id else (None, Match.NONE)
+        return found if found[0] else identify(label)
+    elif name in hgnc.previous:
+        # QARS once named EPRS1 too, but in any recent file it is the gene that became QARS1.
+        heir = f"{name}1" if name in _hgnc().cell(f"{name}1", "previous_symbols").split(", ") else None
+        symbol, match = hgnc.previous[name] or heir, Match.PREVIOUS
+    elif candidates := date_candidates(name):
+        symbol, match = candidates[0] if len(candidates) == 1 else None, Match.PREVIOUS
+    elif name not in hgnc.aliases and "." in name and name.replace(".", "-") in hgnc.row:
+        # R writes HLA-A as HLA.A in column names.
+        return identify(name.replace(".", "-"))
+    else:
+        symbol, match = hgnc.aliases.get(name), Match.ALIAS
+    return symbol, match if symbol else Match.NONE
+
+
+def date_candidates(name: str) -> list[str]:
+    """The genes that a spreadsheet may have turned into this date; none for any other name."""
+    name = name.strip().upper()
+    if len(name) > 19 or not (name[:1].isdigit() or name[:3] in _MONTHS):
+        return []
+    if parts := re.fullmatch(r"(\d\d?)[-. ]+(\w{3})T?(?:-\d\d|-\d{4})?", name):
+        dates = [(_MONTHS.get(parts[2], 0), int(parts[1]))]
+    elif parts := re.fullmatch(r"(\w{3})[-. ](\d\d?)", name):
+        dates = [(_MONTHS.get(parts[1], 0), int(parts[2]))]
+    elif parts := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)(?:[ T]00:00:00)?", name):
+        year, month, day = map(int, parts.groups())
+        # Some locales read SEPT6 as September 2006.
+        dates = [(month, day), (month, year - 2000)] if day == 1 else [(month, day)]
+    else:
+        return []
+    old = [f"{prefix}{number}" for month, number in dates for prefix in _DATE_PREFIXES.get(month, ())]
+    return sorted({symbol for name in old if (symbol := _hgnc().previous.get(name))})
+
+
+def approved(names: Iterable[str]) -> list[str | None]:
+    """The approved symbol of each name, or None where it is unknown or fits several genes.
+
+    Takes symbols in any case, previous symbols, aliases, ``SYMBOL (Entrez)``, Entrez ids, Ensembl ids
+    with or without a version, and the dates that spreadsheets make of symbols.
+    """
+    return [identify(name)[0] for name in names]
+
+
+def find_gene(name: str, among: Collection[str]) -> str:
+    """The member of ``among`` that a name stands for, or an error with near matches."""
+    if name in among:
+        return name
+    symbol = identify(name)[0]
+    if symbol is None or symbol not in among:
+        raise unknown("gene", name, among)
+    return symbol
+
+
+def other_symbols(symbol: str) -> list[str]:
+    """The symbols that a gene had before, then its aliases."""
+    cells = (_hgnc().cell(symbol, column) for column in ("previous_symbols", "alias_symbols"))
+    return [name for cell in cells for name in cell.split(", ") if name]
+
+
+def gene_name(symbol: str) -> str:
+    """HGNC's long name, or an empty string."""
+    return _hgnc().cell(symbol, "name")
+
+
+def protein_coding() -> list[str]:
+    """The approved symbols of all protein-coding genes."""
+    kinds = zip(_hgnc().symbols, _hgnc().table["locus_type"].to_pylist(), strict=True)
+    return [symbol for symbol, kind in kinds if kind == "gene with protein product"]

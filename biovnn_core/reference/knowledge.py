@@ -1,0 +1,94 @@
+"""The knowledge that a model is built on: pathways, reactions and drugs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from biovnn_core.common.errors import InputError
+from biovnn_core.io.folders import find_file
+from biovnn_core.io.sources import Source, Upload
+from biovnn_core.reference import dgidb, reactome
+from biovnn_core.reference.genes import EMBEDDED
+from biovnn_core.reference.hierarchy import Hierarchy
+
+_GENE_SETS = (r"ReactomePathways\.gmt", r".*\.gmt")
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Pathways, reactions and drugs, all by approved symbol.
+
+    Attributes
+    ----------
+    hierarchy
+        The gene sets under one root.
+    reactions
+        ``gene``, ``reaction_id`` and ``reaction``; empty without Reactome's reactions.
+    drugs
+        ``gene``, ``drug`` and ``approved``, which is missing where DGIdb does not say; empty without DGIdb.
+    druggable
+        The genes with a DGIdb category and an interaction; None unless both files were there.
+    files
+        The files that were read. Uploads are not among them.
+    """
+
+    hierarchy: Hierarchy
+    reactions: pd.DataFrame
+    drugs: pd.DataFrame
+    druggable: frozenset[str] | None
+    files: list[Path]
+
+
+def read_reference(
+    folder: str | Path | None = None, *, gene_sets: Source | None = None, relations: Source | None = None
+) -> Reference:
+    """Read Reactome and DGIdb. The embedded Reactome serves where no gene sets are given.
+
+    Parameters
+    ----------
+    folder
+        Files under their publishers' names, plain or compressed.
+    gene_sets
+        Any GMT, in place of the folder's.
+    relations
+        A parent and a child on each line, in place of the folder's.
+    """
+
+    def find(*patterns: str) -> Path | None:
+        return None if folder is None else find_file(folder, *patterns)
+
+    reactions = find(r"NCBI2ReactomeReactions\.txt")
+    interactions, categories = find(r"interactions\.tsv"), find(r"categories\.tsv")
+    if folder is not None and not (reactions or interactions or find(*_GENE_SETS)):
+        raise InputError(
+            f"{folder} holds no reference files. It should hold ReactomePathways.gmt or another GMT, "
+            "NCBI2ReactomeReactions.txt, or DGIdb's interactions.tsv and categories.tsv."
+        )
+    own_sets = gene_sets or find(*_GENE_SETS)
+    sets = own_sets or EMBEDDED / "ReactomePathways.gmt.gz"
+    names = None
+    if reactome.is_reactome(sets):
+        # Without relations Reactome would be flat, so the embedded ones stand in; its ids are stable.
+        names = (own_sets and find(r"ReactomePathways\.txt")) or EMBEDDED / "ReactomePathways.txt.gz"
+        relations = (
+            relations
+            or (own_sets and find(r"ReactomePathwaysRelation\.txt"))
+            or EMBEDDED / "ReactomePathwaysRelation.txt.gz"
+        )
+    elif gene_sets is None:
+        relations = relations or find(r"(?!Reactome).*relations?\.(txt|tsv|csv)")
+    hierarchy = reactome.read_hierarchy(sets, relations=relations, names=names)
+    drugs = pd.DataFrame(columns=["gene", "drug", "approved"], dtype="str").astype({"approved": "boolean"})
+    druggable = None
+    if interactions:
+        drugs, interacting = dgidb.read_interactions(interactions)
+        druggable = interacting & dgidb.read_categories(categories) if categories else None
+    read = [sets, relations, names, reactions, interactions, interactions and categories]
+    return Reference(
+        hierarchy,
+        reactome.read_reactions(reactions) if reactions else pd.DataFrame(columns=reactome.REACTION, dtype="str"),
+        drugs,
+        druggable,
+        [Path(file).expanduser() for file in read if file and not isinstance(file, Upload)],
+    )

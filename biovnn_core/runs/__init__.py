@@ -1,0 +1,1 @@
+"""Training as a job that can be watched, stopped and resumed."""

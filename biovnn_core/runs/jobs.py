@@ -1,0 +1,181 @@
+"""A whole run, from files to a stored model, as something that can be written down and taken up again."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, field_validator
+
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.files import replace_file
+from biovnn_core.common.paths import cache_dir
+from biovnn_core.common.progress import OnProgress, Progress, quiet
+from biovnn_core.common.settings import Settings
+from biovnn_core.runs.status import recording
+from biovnn_core.storage import store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from biovnn_core.data.cohort import Cohort
+    from biovnn_core.model.model import Model
+
+DEMO = "demo"
+
+
+class Job(BaseModel):
+    """What to train, and from what.
+
+    Attributes
+    ----------
+    release, folder
+        A DepMap release to download, or a folder that holds one. Files that are named take precedence.
+    simulated
+        Train on the demo cohort instead.
+    lines
+        A file that lists the lines whose labels may be used.
+    """
+
+    name: str
+    settings: Settings = Settings()
+    release: str | None = None
+    folder: Path | None = None
+    simulated: bool = False
+    expression: Path | None = None
+    dependency: Path | None = None
+    samples: Path | None = None
+    reference: Path | None = None
+    gene_sets: Path | None = None
+    relations: Path | None = None
+    lines: Path | None = None
+    device: str = "auto"
+    forest: bool = False
+    replace: bool = False
+
+    @field_validator("*")
+    @classmethod
+    def _anchor(cls, value: object) -> object:
+        """A run may be taken up from another folder."""
+        return value.expanduser().absolute() if isinstance(value, Path) else value
+
+
+def demo_job(name: str = DEMO, *, replace: bool = False) -> Job:
+    """The model that the dashboard opens on until there is a real one."""
+    return Job(name=name, settings=Settings(targets="all"), simulated=True, replace=replace)
+
+
+def run_folder(name: str) -> Path:
+    """Where an unfinished run keeps its job and its checkpoints."""
+    return cache_dir() / "runs" / store.check_name(name)
+
+
+def run_lock(name: str) -> FileLock:
+    """The lock that a run holds for as long as its process lives."""
+    return FileLock(cache_dir() / "runs" / ".locks" / store.check_name(name))
+
+
+@contextmanager
+def claim(name: str) -> Iterator[Path]:
+    """Hold a run's name and folder, or say who does."""
+    try:
+        # The wait covers a page that is only looking.
+        with run_lock(name).acquire(timeout=1):
+            yield run_folder(name)
+    except Timeout:
+        raise InputError(f"A run named {name!r} is already training. Wait for it, or choose another name.") from None
+    except OSError as error:
+        raise store.unwritable(error) from None
+
+
+def write_job(job: Job) -> None:
+    """Put a job in its run's folder, which the caller has claimed."""
+    if not job.replace:
+        store.check_free(job.name)
+    run_folder(job.name).mkdir(exist_ok=True)
+    replace_file(run_folder(job.name) / "job.json", job.model_dump_json().encode())
+
+
+def read_job(name: str) -> Job:
+    """The job of an unfinished run."""
+    try:
+        return Job.model_validate_json((run_folder(name) / "job.json").read_bytes())
+    except (OSError, ValueError):
+        raise InputError(f"There is no unfinished run named {name!r}.") from None
+
+
+def run_job(job: Job, progress: OnProgress = quiet) -> "Model":
+    """Read, train and store. The same job, run again after a kill, goes on from its last checkpoint."""
+    with claim(job.name) as folder:
+        write_job(job)
+        with recording(folder, progress) as report:
+            cohort = _cohort(job, report)
+            from biovnn_core.training.pipeline import train
+
+            model = train(
+                cohort, job.settings, device=job.device, forest=job.forest, checkpoints=folder, progress=report
+            )
+            report(Progress("Saving", 0.98))
+            model = store.save(model, job.name, replace=job.replace)
+        with suppress(OSError):
+            shutil.rmtree(folder)
+    return model
+
+
+def forget_if_empty(name: str) -> None:
+    """Remove a stopped run that has no checkpoint."""
+    with suppress(InputError), claim(name) as folder:
+        if not any(folder.glob("*/*.safetensors")):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def download_table(release: str) -> "pd.DataFrame":
+    """What a release's download fetches, from whom and under which licence."""
+    import pandas as pd
+
+    from biovnn_core.datasets.downloads import plan
+
+    rows = [
+        (file.name, f"{file.size / 1e6:,.1f} MB" if file.size else "not known", file.publisher, file.licence)
+        for file in plan(release)
+    ]
+    return pd.DataFrame(rows, columns=["File", "Size", "Publisher", "Licence"])
+
+
+def _cohort(job: Job, progress: OnProgress) -> "Cohort":
+    from biovnn_core.data.cohort import read_cohort
+    from biovnn_core.data.lines import read_names
+    from biovnn_core.datasets.demo import simulate
+    from biovnn_core.datasets.downloads import download
+    from biovnn_core.datasets.releases import find_files
+    from biovnn_core.reference.knowledge import read_reference
+
+    if job.simulated:
+        progress(Progress("Simulating a cohort", 0.0))
+        return simulate().cohort
+
+    def downloading(file: str, done: int, size: int | None) -> None:
+        progress(Progress(f"Downloading {file}: {done / 1e6:.0f}{f' of {size / 1e6:.0f}' if size else ''} MB", 0.0))
+
+    files, reference = download(job.release, progress=downloading) if job.release else (None, None)
+    if job.folder:
+        files = find_files(job.folder, expression=job.expression, dependency=job.dependency)
+    expression, dependency, samples = (
+        getattr(job, role) or getattr(files, role, None) for role in ("expression", "dependency", "samples")
+    )
+    if expression is None or dependency is None:
+        raise InputError(
+            "Give an expression and a dependency file, a folder that holds both, or a release to download."
+        )
+    progress(Progress("Reading the files", 0.0))
+    cohort = read_cohort(
+        expression,
+        dependency,
+        samples=samples,
+        reference=read_reference(job.reference or reference, gene_sets=job.gene_sets, relations=job.relations),
+        lines=read_names(job.lines) if job.lines else None,
+    )
+    progress(Progress("Read the files", 0.0, notes=tuple(cohort.notes)))
+    return cohort

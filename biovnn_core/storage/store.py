@@ -1,0 +1,195 @@
+"""Models on disk, one folder each. A stored model is always whole."""
+
+import json
+import re
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace as with_changes
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.common.files import write_file
+from biovnn_core.common.paths import cache_dir
+from biovnn_core.model.manifest import FORMAT, Manifest
+
+if TYPE_CHECKING:
+    from biovnn_core.model.model import Model
+
+NAME = re.compile(r"[^\W_][\w.-]{0,63}(?<!\.)")
+
+
+def models_dir() -> Path:
+    """The folder that holds the models."""
+    return cache_dir() / "models"
+
+
+def check_name(name: str) -> str:
+    """Refuse a name that could be anything but one folder in the store."""
+    if not NAME.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot name a model. Use up to 64 letters, digits, dots, dashes and underscores, "
+            "starting with a letter or digit."
+        )
+    return name
+
+
+def exists(name: str) -> bool:
+    """Whether the name is taken, even by a damaged model."""
+    return _folder(name).exists()
+
+
+def check_free(name: str) -> None:
+    """Refuse a name that is taken."""
+    if exists(name):
+        raise InputError(f"A model named {name!r} exists. Choose another name, or ask to replace it (--replace).")
+
+
+def names() -> list[str]:
+    """The names of all stored models, whole or not."""
+    found = {path.name for path in models_dir().glob("*") if path.is_dir()}
+    found |= {path.name for path in models_dir().glob(".replaced/*")}
+    return sorted(filter(NAME.fullmatch, found))
+
+
+def catalogue() -> tuple[dict[str, Manifest], dict[str, str]]:
+    """The readable models' manifests, best default first, and what is wrong with the others.
+
+    Real models come before controls and simulated ones, and newer before older.
+    """
+    readable, damaged = {}, {}
+    for name in names():
+        try:
+            readable[name] = read_manifest(name)
+        except InputError as error:
+            damaged[name] = str(error)
+
+    def preference(name: str) -> tuple[bool, bool, float]:
+        manifest = readable[name]
+        control = manifest.settings.shuffle > 0 or manifest.settings.architecture == "dense"
+        return manifest.simulated, control, -manifest.created.timestamp()
+
+    return {name: readable[name] for name in sorted(readable, key=preference)}, damaged
+
+
+def other_seeds(manifest: Manifest) -> list[str]:
+    """The stored models that differ from this one only in their seed."""
+    return [
+        name
+        for name, other in catalogue()[0].items()
+        if other.data == manifest.data
+        and other.settings.seed != manifest.settings.seed
+        and other.settings.model_copy(update={"seed": manifest.settings.seed}) == manifest.settings
+    ]
+
+
+def read_manifest(name: str) -> Manifest:
+    """A stored model's provenance, without loading the model."""
+    if not exists(name):
+        raise unknown("model", name, names())
+    try:
+        fields = json.loads((_folder(name) / "manifest.json").read_bytes())
+        found = fields["format"]
+        if found == FORMAT:
+            return Manifest.model_validate(fields)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise _damaged(name, "manifest.json is missing or is not a BioVNN manifest") from None
+    raise InputError(
+        f"The model {name!r} has format {found!r}, and this version reads {FORMAT}. Upgrade BioVNN Explorer."
+    )
+
+
+def load(name: str) -> "Model":
+    """Open a stored model. It is read whole, so it stays usable if its folder is then deleted or replaced."""
+    from safetensors import SafetensorError
+
+    from biovnn_core.storage.model_files import decode
+
+    manifest = read_manifest(name)
+
+    def read(file: str) -> bytes:
+        content = (_folder(name) / file).read_bytes()
+        if zlib.crc32(content) != manifest.checksums.get(file):
+            raise ValueError(f"{file} has changed since it was saved")
+        return content
+
+    try:
+        return decode(name, manifest, read)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        if read_manifest(name) != manifest:
+            return load(name)  # It was replaced while we read.
+        raise _damaged(name, str(error).partition("\n")[0]) from None
+
+
+def save(model: "Model", name: str, *, replace: bool = False) -> "Model":
+    """Store a model, and return it under its new name. One of that name goes only once this one is whole."""
+    from biovnn_core.storage.model_files import encode
+
+    folder, aside, old = (models_dir() / place / check_name(name) for place in ("", ".writing", ".replaced"))
+    with _changing(name):
+        if not replace:
+            check_free(name)
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.mkdir(parents=True)
+        try:
+            checksums = {}
+            for file, content in encode(model):
+                write_file(aside / file, content)
+                checksums[file] = zlib.crc32(content)
+            manifest = model.manifest.model_copy(update={"checksums": checksums})
+            write_file(aside / "manifest.json", manifest.model_dump_json(indent=1).encode())
+            if folder.exists():
+                shutil.rmtree(old, ignore_errors=True)
+                old.parent.mkdir(exist_ok=True)
+                folder.rename(old)
+            aside.rename(folder)
+            shutil.rmtree(old, ignore_errors=True)
+        finally:
+            shutil.rmtree(aside, ignore_errors=True)
+    return with_changes(model, name=name, manifest=manifest)
+
+
+def delete(name: str) -> None:
+    """Remove a stored model."""
+    if not exists(name):
+        raise unknown("model", name, names())
+    aside = models_dir() / ".writing" / name
+    with _changing(name):
+        aside.parent.mkdir(exist_ok=True)
+        # A rename takes it out at once, so that a kill cannot leave half a model.
+        for folder in (models_dir() / ".replaced" / name, models_dir() / name):
+            shutil.rmtree(aside, ignore_errors=True)
+            if folder.exists():
+                folder.rename(aside)
+        shutil.rmtree(aside, ignore_errors=True)
+
+
+def unwritable(error: OSError) -> InputError:
+    """The message for a full or read-only store."""
+    return InputError(
+        f"Cannot write to {cache_dir()}: {error.strerror}. Stored models are unchanged. "
+        "Make room, or set BIOVNN_CACHE to a folder that you can write to."
+    )
+
+
+def _folder(name: str) -> Path:
+    # A replacement takes two renames. If it was killed between them, the old model still stands.
+    folder, old = (models_dir() / place / check_name(name) for place in ("", ".replaced"))
+    return old if old.exists() and not folder.exists() else folder
+
+
+@contextmanager
+def _changing(name: str) -> Iterator[None]:
+    try:
+        with FileLock(models_dir() / ".locks" / name):
+            yield
+    except OSError as error:
+        raise unwritable(error) from None
+
+
+def _damaged(name: str, cause: str) -> InputError:
+    return InputError(f"The model {name!r} is damaged or foreign: {cause}. Copy it again, or train it anew.")

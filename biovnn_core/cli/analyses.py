@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart
 from biovnn_core.common.errors import InputError
+
+if TYPE_CHECKING:
+    from biovnn_core.model.model import Model, Samples
 
 app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
@@ -44,7 +47,7 @@ def explain(
         seeds = [store.load(other) for other in store.other_seeds(model.manifest)]
         write_chart(model, pathway_ranking(rank_pathways(model, gene, seeds=seeds), gene), out, figure)
         return
-    profile = model.profile(sample, model.read_samples(file) if file else None)
+    profile = model.profile(sample, _read(model, file, sample))
     explanation = explain_prediction(model, gene, profile)
     say(f"{profile.label}: log-odds {explanation.log_odds:.4f}.")
     chart = waterfall(explanation, gene, profile.name)
@@ -177,7 +180,7 @@ def rank(
     from biovnn_core.figures.contributions import dependency_ranking
 
     model = open_model(name)
-    profile = model.profile(sample, model.read_samples(file) if file else None)
+    profile = model.profile(sample, _read(model, file, sample))
     say(profile.label)
     write_chart(model, dependency_ranking(ranked_dependencies(model, profile), profile.name), out, figure)
 
@@ -255,6 +258,17 @@ def report(
     if gene and not sample:
         write(gene_report(model, gene), out)
     elif sample and not gene:
-        write(sample_report(model, sample, model.read_samples(file) if file else None), out)
+        write(sample_report(model, sample, _read(model, file, sample)), out)
     else:
         raise InputError("Give either --gene or --sample.")
+
+
+def _read(model: "Model", file: Path | None, sample: str) -> "Samples | None":
+    """Read the file that a sample is in, if there is one, and say how it was read."""
+    from biovnn_core.views.samples import reading_notes
+
+    if file is None:
+        return None
+    samples = model.read_samples(file)
+    say("\n".join(reading_notes(model, samples, sample=model.profile(sample, samples).name)))
+    return samples

@@ -1,0 +1,18 @@
+"""Views of one line or sample."""
+
+from biovnn_core.explain.neighbours import resemblance
+from biovnn_core.explain.wording import resemblance_sentence
+from biovnn_core.model.model import Model, Samples
+
+NAMED_SAMPLES = 5
+
+
+def reading_notes(model: Model, samples: Samples, *, sample: str | None = None) -> list[str]:
+    """How each file was read, then how near the training lines its least familiar samples lie, or one ``sample``."""
+    near = resemblance(model, samples).sort_values("similarity")
+    named = near.head(NAMED_SAMPLES) if sample is None else near.loc[[sample]]
+    notes = [line for report in samples.reports for line in report.lines()]
+    notes += [resemblance_sentence(row) for _, row in named.iterrows()]
+    if len(near) > len(named):
+        notes.append(f"Of all {len(near):,} samples, {near['unlike'].sum():,} are unlike anything in training.")
+    return notes

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from biovnn_core.cli import analyses, models, training
+from biovnn_core.cli.guard import guarded
 from biovnn_core.common.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for commands in (training, models, analyses):
+    for command in commands.app.registered_commands:
+        command.callback = command.callback and guarded(command.callback)
     app.add_typer(commands.app)
 
 

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from biovnn_core.cli.shared import Figure, Name, Out, open_model, print_table, say, write, write_chart, write_table
+from biovnn_core.cli.shared import (
+    Figure,
+    Name,
+    Out,
+    open_model,
+    print_table,
+    say,
+    write_chart,
+    write_matrix,
+    write_table,
+)
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,11 +52,7 @@ def predict(
     """Probabilities of dependency: a row per sample, a column per target."""
     from biovnn_core.explain.neighbours import resemblance
     from biovnn_core.explain.wording import resemblance_sentence
-    from biovnn_core.io.csv_export import to_csv
 
-    for path in filter(None, [out, spread]):
-        if path.resolve() in map(Path.resolve, files):
-            raise InputError(f"{path} is one of the input files. Choose another name for the output.")
     model = open_model(name)
     samples = model.read_samples(*files)
     for report in samples.reports:
@@ -56,17 +62,16 @@ def predict(
         say(resemblance_sentence(row))
     if len(near) > NAMED_SAMPLES:
         say(f"Of all {len(near):,} samples, {near['unlike'].sum():,} are unlike anything in training.")
-    header = "sample (simulated model)" if model.manifest.simulated else "sample"
-    write(to_csv(model.predict(samples).rename_axis(header)), out)
+    write_matrix(model, model.predict(samples), out)
     if spread:
-        write(to_csv(model.spread(samples).rename_axis(header)), spread)
+        write_matrix(model, model.spread(samples), spread)
 
 
 @app.command()
 def evaluate(
     name: Name,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    genes: Annotated[Path | None, typer.Option(help="Write each gene's accuracy and verdict to this CSV.")] = None,
+    genes: Annotated[Path | None, typer.Option(help="Write each gene's accuracy and verdict to this table.")] = None,
     forest: Annotated[
         bool, typer.Option("--forest", help="Add DepMap's forest recipe to the stored evaluation (slow).")
     ] = False,
@@ -106,7 +111,7 @@ def compare(
     names: Annotated[list[str], typer.Argument(help="A model, then its controls.")],
     expression: LaterExpression = None,
     dependency: LaterDependency = None,
-    out: Annotated[Path | None, typer.Option(help="Write each fold's scores to this CSV.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write each fold's scores to this table.")] = None,
     figure: Figure = None,
 ) -> None:
     """Test a model against others trained on the same folds."""

@@ -17,7 +17,13 @@ if TYPE_CHECKING:
 
 Name = Annotated[str, typer.Argument(help="The model's name in the store.")]
 Gene = Annotated[str, typer.Option(help="A target, by any of its names.")]
-Out = Annotated[Path | None, typer.Option(help="The CSV to write. By default, standard output.", dir_okay=False)]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        help="The table to write: .csv, .tsv, .gz, .xlsx or .parquet. By default, CSV on standard output.",
+        dir_okay=False,
+    ),
+]
 Figure = Annotated[Path | None, typer.Option(help="Also write the figure, as offline HTML.", dir_okay=False)]
 
 
@@ -53,10 +59,13 @@ def write(content: bytes, out: Path | None) -> None:
 
 
 def write_table(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
-    """Write a table as CSV. One from a simulated model says so in a last column."""
-    from biovnn_core.io.csv_export import to_csv
+    """Write a table in the format that its file's name says. One from a simulated model says so in a last column."""
+    _write_as_named(table.assign(source=model.provenance) if model.manifest.simulated else table, out)
 
-    write(to_csv(table.assign(source=model.provenance) if model.manifest.simulated else table), out)
+
+def write_matrix(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
+    """Write samples × targets. A simulated model is named in the first header, so that every column is a target."""
+    _write_as_named(table.rename_axis("sample (simulated model)" if model.manifest.simulated else "sample"), out)
 
 
 def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Path | None) -> None:
@@ -71,3 +80,9 @@ def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Path |
 def print_table(table: "pd.DataFrame") -> None:
     """Show a small table."""
     print(table.to_string(float_format="{:.4f}".format, na_rep="", index_names=False))
+
+
+def _write_as_named(table: "pd.DataFrame", out: Path | None) -> None:
+    from biovnn_core.io.csv_export import table_format
+
+    write(table_format(out.name if out else "")(table), out)

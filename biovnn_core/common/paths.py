@@ -16,3 +16,13 @@ def cache_dir() -> Path:
     if chosen := os.environ.get("BIOVNN_CACHE"):
         return Path(chosen).expanduser().resolve()
     return PACKAGE.parent / "cache" if IN_CHECKOUT else platformdirs.user_data_path("biovnn")
+
+
+def models_dir() -> Path:
+    """The folder that holds the models."""
+    return cache_dir() / "models"
+
+
+def runs_dir() -> Path:
+    """The folder that holds the unfinished runs."""
+    return cache_dir() / "runs"

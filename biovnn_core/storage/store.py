@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.common.files import write_file
-from biovnn_core.common.paths import cache_dir
+from biovnn_core.common.paths import cache_dir, models_dir
 from biovnn_core.model.manifest import FORMAT, Manifest
 
 if TYPE_CHECKING:
@@ -23,9 +23,8 @@ if TYPE_CHECKING:
 NAME = re.compile(r"[^\W_][\w.-]{0,63}(?<!\.)")
 
 
-def models_dir() -> Path:
-    """The folder that holds the models."""
-    return cache_dir() / "models"
+class NameTaken(InputError):
+    """A name belongs to something that would be lost. Commands and pages each say how to ask for that."""
 
 
 def check_name(name: str) -> str:
@@ -46,7 +45,7 @@ def exists(name: str) -> bool:
 def check_free(name: str) -> None:
     """Refuse a name that is taken."""
     if exists(name):
-        raise InputError(f"A model named {name!r} exists. Choose another name, or ask to replace it (--replace).")
+        raise NameTaken(f"A model named {name!r} exists. Choose another name, or ask to replace it.")
 
 
 def names() -> list[str]:

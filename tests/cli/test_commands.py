@@ -1,6 +1,4 @@
 import json
-import shlex
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,24 +6,9 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from biovnn_core.cli import main
 from biovnn_core.datasets import downloads
 from biovnn_core.datasets.releases import find_files
 from biovnn_core.storage import store
-
-
-@pytest.fixture
-def biovnn(monkeypatch, capfd, tmp_path):
-    """Run a command in a scratch folder, and give its exit code or message, its output and its remarks."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["biovnn", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return (ended.value.code, *capfd.readouterr())
-
-    return run
 
 
 def test_train_evaluate_predict_explain(biovnn, files, cohort):

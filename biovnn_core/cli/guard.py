@@ -1,0 +1,102 @@
+"""What every command's outputs must pass before any work is done."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import wraps
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.paths import models_dir, runs_dir
+
+
+def _check_table_name(path: Path) -> None:
+    from biovnn_core.io.csv_export import table_format
+
+    table_format(path.name)
+
+
+def _check_page_name(path: Path) -> None:
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(
+            f"{path.name} would hold HTML, so end its name in .html. The dashboard exports SVG, PNG and PDF."
+        )
+
+
+# The options that name outputs, in any command or in one, with the check of each one's format.
+# Every other path is an input.
+OUTPUTS = {
+    "out": _check_table_name,
+    "spread": _check_table_name,
+    "effect": _check_table_name,
+    "figure": _check_page_name,
+}
+OUTPUTS_OF = {"evaluate": {"genes": _check_table_name}, "report": {"out": _check_page_name}}
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with ``~`` expanded in its paths, and refusing any output that would destroy or mislead."""
+    checks = OUTPUTS | OUTPUTS_OF.get(command.__name__, {})
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        options = {option: _expanded(value) for option, value in options.items()}
+        outputs = {option: path for option in checks if isinstance(path := options.get(option), Path)}
+        for option, path in outputs.items():
+            checks[option](path)
+        inputs = [value for option, value in options.items() if option not in outputs]
+        _check_places({option: path for option, path in outputs.items() if not _is_stream(path)}, inputs)
+        command(**options)
+
+    return run
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_expanded(each) for each in value]
+    # Path.expanduser would raise on a name such as Excel's ~$book.xlsx.
+    return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111
+
+
+def _check_places(outputs: dict[str, Path], inputs: list[Any]) -> None:
+    for path in outputs.values():
+        if any(_same_file(path, file) for file in _files(inputs)):
+            raise InputError(f"{path} is one of the input files. Choose another name for the output.")
+        folders = _real(path).parents
+        # A model's folder may be a link to a shared drive.
+        kept = [models_dir(), runs_dir(), *models_dir().glob("*")]
+        if any(_same_file(folder, other) for folder in folders for other in kept):
+            raise InputError(f"{path} is among the stored models and runs. Choose another folder for the output.")
+        if not os.path.isdir(folders[0]):  # noqa: PTH112
+            raise InputError(f"Cannot write {path}: there is no folder {folders[0]}.")
+    for (one, first), (other, second) in combinations(outputs.items(), 2):
+        # Neither may exist yet, and macOS and Windows ignore case.
+        if str(_real(first)).casefold() == str(_real(second)).casefold():
+            raise InputError(f"--{one} and --{other} both name {first}. Give each a file of its own.")
+
+
+def _files(value: Any) -> Iterator[Path]:
+    """The paths in an option's value. A folder stands for the files in it too."""
+    if isinstance(value, list):
+        for each in value:
+            yield from _files(each)
+    elif isinstance(value, Path):
+        yield value
+        yield from value.glob("*")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device holds nothing that could be lost."""
+    return os.path.exists(path) and not path.is_file() and not path.is_dir()  # noqa: PTH110

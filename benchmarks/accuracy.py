@@ -11,7 +11,7 @@ from benchmarks.cohorts import COHORTS, DRUGGABLE, files, load, plant
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.lines import read_names
 from biovnn_core.evaluation import baselines
-from biovnn_core.evaluation.metrics import as_labels, gene_auroc
+from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.controls import compare_folds, fold_scores, later_release
 from biovnn_core.explain.dense import gene_clusters
 from biovnn_core.explain.neighbours import resemblance
@@ -91,7 +91,7 @@ def forest(data: Path, device: str) -> dict[str, float]:
     started = time.perf_counter()
     model = train(cohort, DRUGGABLE, device=device)
     between = time.perf_counter()
-    labels = model.measured.probabilities
+    labels = model.measured.calls
     arguments = (model.expression.loc[labels.index], labels, model.lines.loc[labels.index, "lineage"], model.folds)
     predicted = baselines.cross_validate({"forest": baselines.forest}, *arguments)["forest"]
     seconds = time.perf_counter() - between
@@ -100,7 +100,7 @@ def forest(data: Path, device: str) -> dict[str, float]:
         "forest_seconds": seconds,
         "speedup": seconds / (between - started),
         "our_per_gene_auroc": model.evaluation.methods.at["model", "per_gene_auroc"],
-        "forest_per_gene_auroc": gene_auroc(predicted, as_labels(labels), model.folds)
+        "forest_per_gene_auroc": gene_auroc(predicted, labels.to_numpy(), model.folds)
         .value[model.targets["scored"]]
         .mean(),
     }

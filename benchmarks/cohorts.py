@@ -8,7 +8,7 @@ import pandas as pd
 
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort, read_cohort
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.training.selection import select
 
 COHORTS = {"main": "array", "rnaseq": "rnaseq", "wide": "wide"}
@@ -35,7 +35,7 @@ def shuffled(cohort: Cohort, seed: int) -> Cohort:
     """Each line with another line's whole screen."""
     values = cohort.dependency.values
     mixed = values.sample(frac=1, random_state=seed).set_axis(values.index)
-    return replace(cohort, dependency=Dependency(mixed, cohort.dependency.kind), simulated=True)
+    return replace(cohort, dependency=Outcome(mixed, cohort.dependency.kind), simulated=True)
 
 
 def plant(cohort: Cohort, seed: int) -> tuple[Cohort, pd.Series]:
@@ -60,4 +60,4 @@ def plant(cohort: Cohort, seed: int) -> tuple[Cohort, pd.Series]:
             signal = ((genes - genes.mean()) / genes.std()) @ random.choice([-1, 1], genes.shape[1])
             signal = signal / signal.std() + random.normal(0, 0.5, len(signal))
             values[target] = (signal > signal.quantile(0.65)).astype("float32")
-    return replace(cohort, dependency=Dependency(values, "call"), simulated=True), pd.Series(truth)
+    return replace(cohort, dependency=Outcome(values, "call"), simulated=True), pd.Series(truth)

@@ -43,8 +43,8 @@ def read_problem(data: Path) -> Problem:
     tables = data / "depmap"
     cohort = read_cohort(tables / "expression_array.csv.gz", tables / "dependency.csv.gz", reference=data / "reference")
     blueprint = select(cohort, SETTINGS)
-    labels = cohort.dependency.probabilities[blueprint.targets]
-    expression = cohort.expression.loc[labels.index, blueprint.features]
+    labels = cohort.dependency.calls[blueprint.targets]
+    expression = cohort.expression.loc[labels.index, blueprint.genes]
     return Problem(blueprint, *(torch.tensor(table.to_numpy("float32")) for table in (expression, labels)))
 
 

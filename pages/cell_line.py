@@ -4,7 +4,7 @@ import streamlit as st
 
 from biovnn_core.explain.lines import extreme_lines
 from biovnn_core.figures.reports import sample_report
-from biovnn_core.model.model import HELD_OUT, SEEN, UNSCREENED
+from biovnn_core.model.dataset import HELD_OUT, SEEN, UNSCREENED
 
 from ui import address, models, pickers, profiles, tables
 from ui.messages import plain

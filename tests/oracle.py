@@ -25,7 +25,7 @@ class Oracle(nn.Module):
         self.scaling = network.mean, network.scale
         self.mask = network.mask
         self.columns, self.pathways = {}, nn.ModuleList()
-        inputs = blueprint.features + blueprint.targets
+        inputs = blueprint.genes + blueprint.targets
         for pathway, children in hierarchy.children.items():
             columns = [column for column, gene in enumerate(inputs) if gene in hierarchy.genes[pathway]]
             if settings.width_rule == "code":

@@ -9,7 +9,7 @@ import pytest
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.io.sources import Upload
-from biovnn_core.model.model import HELD_OUT, UNSCREENED
+from biovnn_core.model.dataset import HELD_OUT, UNSCREENED
 from biovnn_core.reference.genes import EMBEDDED
 
 
@@ -86,7 +86,7 @@ def test_a_missing_gene_is_not_read_as_unexpressed(additive, simulation, samples
 
 def test_a_panel_of_high_genes_keeps_its_place_in_the_distribution(additive, samples):
     high = samples.mean().nlargest(350).index
-    kept = np.isin(additive.blueprint.features, high)
+    kept = np.isin(additive.blueprint.genes, high)
     panel, whole = (additive.read_samples(table).inputs[:, kept] for table in (samples[high], samples))
     assert (panel - whole).abs().mean() < 0.02
 
@@ -102,7 +102,7 @@ def test_a_screened_line_shows_its_held_out_prediction_and_predict_uses_all_line
     fresh = additive.predict(cohort.expression)
     same(fresh[additive.status == UNSCREENED], additive.predictions[additive.status == UNSCREENED])
     held_out = additive.status == HELD_OUT
-    labels = additive.measured.probabilities >= 0.5
+    labels = additive.measured.calls >= 0.5
     assert ((fresh[held_out] - labels) ** 2).mean(axis=None) < 0.9 * (
         (additive.predictions[held_out] - labels) ** 2
     ).mean(axis=None)

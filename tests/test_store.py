@@ -105,7 +105,7 @@ def test_damage_to_any_file_is_named(stocked):
 
 
 def test_foreign_and_newer_folders_do_not_hide_the_others(stocked):
-    for name, manifest in {"empty": None, "list": "[1]", "newer": json.dumps({"format": 2})}.items():
+    for name, manifest in {"empty": None, "list": "[1]", "newer": json.dumps({"format": 99})}.items():
         (store.models_dir() / name).mkdir()
         if manifest:
             (store.models_dir() / name / "manifest.json").write_text(manifest)
@@ -113,4 +113,4 @@ def test_foreign_and_newer_folders_do_not_hide_the_others(stocked):
     assert set(readable) == {"additive", "paper", "dense"}
     assert list(readable)[-1] == "dense"
     assert set(damaged) == {"empty", "list", "newer"}
-    assert "format 2" in damaged["newer"]
+    assert "format 99" in damaged["newer"]

@@ -1,20 +1,74 @@
 """What every architecture offers, so that each analysis is written once."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from biovnn_core.common.progress import Epoch
+from biovnn_core.common.settings import Settings
+from biovnn_core.data.features import Feature
 from biovnn_core.reference.hierarchy import Hierarchy
 
 
 @dataclass(frozen=True, eq=False)
 class Blueprint:
-    """The names that a network's axes stand for. Pathways may hold genes that are not in either list."""
+    """The names that a network's axes stand for. Pathways may hold genes that are in neither list.
+
+    ``target_genes`` has the genes behind each target.
+    """
 
     hierarchy: Hierarchy
-    features: list[str]
+    features: list[Feature]
     targets: list[str]
+    target_genes: list[frozenset[str]] = field(default_factory=list)
+
+    @cached_property
+    def genes(self) -> list[str]:
+        """The gene of each feature."""
+        return [feature.name for feature in self.features]
+
+
+class Screened(NamedTuple):
+    """The screened lines' inputs, their outcome on the targets (see ``Outcome``), and on all screened genes."""
+
+    inputs: Tensor
+    calls: Tensor
+    graded: Tensor
+    screens: Tensor
+
+    def to(self, device: torch.device) -> "Screened":
+        """The same on a device."""
+        return Screened(*(tensor.to(device) for tensor in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What one network is fitted to.
+
+    Attributes
+    ----------
+    rows, inner
+        Positions of the lines to fit on, and each one's inner fold. No other line's inputs or labels may be used.
+    checkpoint
+        A file in which to keep unfinished work, or None.
+    """
+
+    screened: Screened
+    rows: Tensor
+    inner: Tensor
+    settings: Settings
+    seed: int
+    checkpoint: Path | None
+    on_epoch: Callable[[Epoch], None]
+
+
+Fit = Callable[[Any, Task], list[Epoch]]
+"""Fits a network of its own architecture in place, and returns its epochs if it has any."""
 
 
 class Network(nn.Module):
@@ -45,6 +99,11 @@ class Network(nn.Module):
         self.blueprint = blueprint
         self.register_buffer("mean", torch.zeros(len(blueprint.features)))
         self.register_buffer("scale", torch.ones(len(blueprint.features)))
+
+    @classmethod
+    def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> "Network":
+        """An unfitted network. ``screened`` holds the inputs of all screened lines."""
+        raise NotImplementedError
 
     def fit_scaling(self, expression: Tensor) -> None:
         """Take each gene's mean and deviation from the training lines."""

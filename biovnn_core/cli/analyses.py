@@ -10,7 +10,8 @@ from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, wri
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
-    from biovnn_core.model.model import Model, Samples
+    from biovnn_core.model.model import Model
+    from biovnn_core.model.preprocessing import Samples
 
 app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]

@@ -84,7 +84,7 @@ def evaluate(
         from biovnn_core.storage import store
         from biovnn_core.training.pipeline import score
 
-        evaluation = score(model.predictions, model.expression, model.measured, model.lines, model.folds, forest=True)
+        evaluation = score(model.predictions, model.dataset, forest=True)
         if store.read_manifest(name).id != model.manifest.id:
             raise InputError(f"{name} was replaced in the meantime. Run the command again.")
         model = store.save(replace(model, evaluation=evaluation), name, replace=True)

@@ -10,8 +10,9 @@ import pandas as pd
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import digest
 from biovnn_core.data.expression import read_expression
+from biovnn_core.data.features import EXPRESSION, Measurements
 from biovnn_core.data.lines import find_lines, read_lines
-from biovnn_core.data.outcomes import Dependency, read_dependency
+from biovnn_core.data.outcomes import Outcome, read_dependency
 from biovnn_core.reference.knowledge import Reference, read_reference
 
 Table: TypeAlias = str | Path | pd.DataFrame
@@ -37,12 +38,17 @@ class Cohort:
     """
 
     expression: pd.DataFrame
-    dependency: Dependency
+    dependency: Outcome
     lines: pd.DataFrame
     reference: Reference
     simulated: bool = False
     inputs: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def measurements(self) -> Measurements:
+        """Everything that a model may be told about the lines."""
+        return {EXPRESSION: self.expression}
 
 
 def read_cohort(
@@ -68,7 +74,7 @@ def read_cohort(
     """
     if not isinstance(reference, Reference):
         reference = read_reference(reference)
-    read = read_expression(expression, keep=True)
+    read = read_expression(expression)
     values = read.values.sort_index().sort_index(axis="columns")
     metadata = read_lines(pd.DataFrame({"name": values.index}, index=values.index) if samples is None else samples)
     if metadata.index.intersection(values.index).empty:
@@ -78,7 +84,7 @@ def read_cohort(
         )
     metadata = metadata.reindex(values.index.rename("line"))
     metadata["name"] = metadata["name"].fillna(metadata.index.to_series())
-    screens = read_dependency(dependency, keep=True)
+    screens, _ = read_dependency(dependency)
     screened = values.index.intersection(screens.values.dropna(how="all").index)
     if lines is not None:
         screened = screened[screened.isin(find_lines(lines, metadata))]
@@ -91,7 +97,7 @@ def read_cohort(
     files = [Path(table) for table in (expression, dependency, samples) if isinstance(table, str | Path)]
     return Cohort(
         expression=values,
-        dependency=Dependency(screens.values.loc[screened].sort_index(axis="columns"), screens.kind),
+        dependency=screens.take(screened, sorted(screens.values.columns)),
         lines=metadata,
         reference=reference,
         inputs={path.name: digest(path, "sha256") for path in (*files, *reference.files)},

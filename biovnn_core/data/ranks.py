@@ -1,5 +1,7 @@
 """Put any sample on a model's scale by rank, so that its unit does not matter."""
 
+import math
+
 import numpy as np
 
 REFERENCE_LINES = 32
@@ -20,7 +22,12 @@ def percentiles(values: np.ndarray) -> np.ndarray:
     return result
 
 
-def match_distribution(values: np.ndarray, training: np.ndarray, *, as_percentiles: bool) -> np.ndarray:
+def reference_lines(training: np.ndarray) -> np.ndarray:
+    """The evenly spaced rows that stand for the training distribution."""
+    return training[:: math.ceil(len(training) / REFERENCE_LINES)]
+
+
+def match_distribution(values: np.ndarray, training: np.ndarray, as_percentiles: bool) -> np.ndarray:
     """Map each row of ``values``, on its own, onto the distribution that its measured genes have in training.
 
     Comparing like with like matters: a panel of highly expressed genes must not be spread over the whole range.
@@ -38,7 +45,7 @@ def match_distribution(values: np.ndarray, training: np.ndarray, *, as_percentil
     rows = np.flatnonzero(missing.any(axis=1) | (not as_percentiles))
     if not rows.size:
         return result
-    reference = training[:: -(-len(training) // REFERENCE_LINES)]
+    reference = reference_lines(training)
     reference = percentiles(reference) if as_percentiles else reference
     order = np.argsort(reference, axis=None)[: np.count_nonzero(~np.isnan(reference))]
     pooled, pooled_gene = reference.ravel()[order], order % reference.shape[1]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.data.cohort import Cohort
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.reference.genes import protein_coding
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.reference.knowledge import Reference, read_reference
@@ -81,7 +81,7 @@ def simulate(
     }
     cohort = Cohort(
         expression,
-        Dependency(screens.sort_index(axis="columns"), "probability"),
+        Outcome(screens.sort_index(axis="columns"), "probability"),
         pd.DataFrame(metadata, ids),
         replace(reference, reactions=pd.DataFrame(reactions, columns=reference.reactions.columns), files=[]),
         simulated=True,

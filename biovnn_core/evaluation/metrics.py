@@ -27,12 +27,6 @@ class GeneAuroc:
         return np.square(self.influence).sum(axis=0)
 
 
-def as_labels(probabilities: pd.DataFrame) -> np.ndarray:
-    """1 where a line is dependent, 0 where it is not, and NaN where that was not measured."""
-    values = probabilities.to_numpy()
-    return np.where(np.isnan(values), np.float32("nan"), values >= 0.5)
-
-
 def gene_auroc(predicted: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> GeneAuroc:
     """Rank lines within each fold, and weight folds by their pairs of a dependent and a nondependent line.
 

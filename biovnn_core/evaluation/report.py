@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from biovnn_core.evaluation.metrics import as_labels, gene_auprc, gene_auroc, interval, pooled
+from biovnn_core.evaluation.metrics import gene_auprc, gene_auroc, interval, pooled
 from biovnn_core.numerics.statistics import held_out_p, q_values
 
 # Lines needed in each class for a target to count towards the mean; a small cohort gets the next cut that leaves any.
@@ -59,7 +59,7 @@ class Evaluation:
 
 
 def evaluate(
-    predicted: dict[str, np.ndarray], probabilities: pd.DataFrame, folds: np.ndarray, screened: pd.DataFrame
+    predicted: dict[str, np.ndarray], calls: pd.DataFrame, folds: np.ndarray, screened: pd.DataFrame
 ) -> Evaluation:
     """Score each method's held-out predictions, and give each gene the verdict of ``model``.
 
@@ -67,20 +67,20 @@ def evaluate(
     ----------
     predicted
         Lines × targets by method, with ``model`` and ``lineage_mean`` among them.
-    probabilities, folds
-        The same lines' measured probabilities, and the fold that held each out.
+    calls, folds
+        The same lines' calls, and the fold that held each out.
     screened
-        The probabilities of all lines of the training cohort, whose classes decide which targets are scored.
+        The calls of all lines of the training cohort, whose classes decide which targets are scored.
     """
-    labels = as_labels(probabilities)
+    labels = calls.to_numpy()
     dependent, nondependent = (labels == 1).sum(axis=0), (labels == 0).sum(axis=0)
     rarer = np.minimum(dependent, nondependent)
     aurocs = {method: gene_auroc(values, labels, folds) for method, values in predicted.items()}
     model, lineage = aurocs["model"], aurocs["lineage_mean"]
     auprc = gene_auprc(predicted["model"], labels)
 
-    genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=probabilities.columns)
-    genes["rarer_class"] = np.minimum((screened >= 0.5).sum(), (screened < 0.5).sum())
+    genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=calls.columns)
+    genes["rarer_class"] = np.minimum((screened == 1).sum(), (screened == 0).sum())
     genes["scored"] = (genes["rarer_class"] >= _class_cut(genes["rarer_class"].to_numpy())) & ~np.isnan(model.value)
     genes["auroc"] = model.value
     genes["auroc_low"], genes["auroc_high"] = interval(model.value, model.variance, rarer)

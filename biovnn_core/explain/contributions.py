@@ -85,7 +85,7 @@ def explain_prediction(model: Model, gene: str, profile: Profile) -> Explanation
         pd.DataFrame(
             {
                 "pathway_id": ids[link_pathway],
-                "gene": pd.Index(model.blueprint.features)[link_feature],
+                "gene": pd.Index(model.blueprint.genes)[link_feature],
                 "contribution": shares,
             }
         ),

@@ -9,7 +9,7 @@ from biovnn_core.data.expression import read_expression
 from biovnn_core.data.outcomes import read_dependency
 from biovnn_core.data.ranks import match_distribution
 from biovnn_core.evaluation import baselines
-from biovnn_core.evaluation.metrics import as_labels, gene_auroc, pooled
+from biovnn_core.evaluation.metrics import gene_auroc, pooled
 from biovnn_core.evaluation.report import Evaluation, evaluate
 from biovnn_core.model.model import Model, mean_probability
 
@@ -19,7 +19,7 @@ SCORES = ["pooled_auroc", "pooled_auprc", "per_gene_auroc", "epochs"]
 
 def fold_scores(model: Model) -> pd.DataFrame:
     """By fold: its network's accuracy on its held-out lines, and the epochs that it took."""
-    labels, predicted = (as_labels(model.measured.probabilities), model.predictions.to_numpy()[: len(model.folds)])
+    labels, predicted = (model.measured.calls.to_numpy(), model.predictions.to_numpy()[: len(model.folds)])
     scored = model.targets["scored"].to_numpy()
     rows = [
         _scores(predicted[model.folds == fold], labels[model.folds == fold], scored)
@@ -37,10 +37,10 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
     -------
     The evaluation of the final prediction beside the baselines, and each fold's network as in :func:`fold_scores`.
     """
-    values, screens = read_expression(expression, keep=True).values, read_dependency(dependency, keep=True)
+    values, screens = read_expression(expression).values, read_dependency(dependency)[0]
     trained, patients = model.measured.values.index, model.lines["patient"]
     related = patients.index[patients.isin(patients[trained].dropna())]
-    labels = screens.probabilities.reindex(columns=model.predictions.columns).dropna(how="all")
+    labels = screens.calls.reindex(columns=model.predictions.columns).dropna(how="all")
     new = labels.index.intersection(values.index).difference(trained.union(related))
     if len(new) < FEWEST_NEW_LINES:
         raise InputError(
@@ -57,7 +57,7 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
     others = baselines.cross_validate(
         baselines.ALWAYS,
         pd.concat([training, pd.DataFrame(matched, new, training.columns)]),
-        pd.concat([model.measured.probabilities, labels]),
+        pd.concat([model.measured.graded, labels]),
         model.lines["lineage"].reindex(trained.append(new)),
         np.repeat([-1, 0], [len(trained), len(new)]),
     )
@@ -65,10 +65,10 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
         {"model": mean_probability(model.final, inputs), **others},
         labels,
         np.zeros(len(new), int),
-        model.measured.probabilities,
+        model.measured.calls,
     )
     scored = evaluation.genes["scored"].to_numpy()
-    rows = [_scores(mean_probability([network], inputs), as_labels(labels), scored) for network in model.networks]
+    rows = [_scores(mean_probability([network], inputs), labels.to_numpy(), scored) for network in model.networks]
     return evaluation, _by_fold(model, rows)
 
 

@@ -43,13 +43,13 @@ def gene_clusters(model: Model) -> pd.DataFrame:
     from sklearn.cluster import KMeans
     from sklearn.decomposition import PCA
 
-    if model.manifest.settings.architecture != "dense":
+    if "clusters" not in model.architecture.explains:
         raise InputError(f"{model.name} is not a dense control. Train one with --architecture dense.")
     hierarchy, weights = model.hierarchy, _first_layer(model).T
     count = min(sum(not children for children in hierarchy.children.values()), len(weights) // 2)
     compressed = PCA(min(COMPONENTS, *weights.shape), random_state=0).fit_transform(weights)
     clusters = KMeans(count, random_state=0).fit_predict(compressed)
-    members = membership(list(hierarchy.genes.values()), model.blueprint.features)
+    members = membership(list(hierarchy.genes.values()), model.blueprint.genes)
 
     def match(labels: np.ndarray) -> pd.DataFrame:
         overlap = (members @ np.eye(count, dtype=np.float32)[labels]).T.astype(int)

@@ -31,7 +31,7 @@ def _feature_importance(model: Model, target: int) -> pd.DataFrame:
         lean += (contributions[:SIGN_LINES] * (inputs[:SIGN_LINES] - inputs[:SIGN_LINES].nanmean(0))).nansum(0).numpy()
         size += contributions.abs_().sum(0).numpy()
         lines += len(rows)
-    table = pd.DataFrame({"importance": size / max(lines, 1), "direction": np.sign(lean)}, model.blueprint.features)
+    table = pd.DataFrame({"importance": size / max(lines, 1), "direction": np.sign(lean)}, model.blueprint.genes)
     return table.rename_axis("gene").sort_values("importance", ascending=False, kind="stable")
 
 

@@ -71,14 +71,14 @@ def compare_group(model: Model, lines: Iterable[str]) -> pd.DataFrame:
 
     names = list(lines)
     ids = [found or model.find_line(name) for name, found in zip(names, find_lines(names, model.lines), strict=True)]
-    probabilities = model.measured.probabilities
-    inside = probabilities.index.isin(ids)
+    calls = model.measured.calls
+    inside = calls.index.isin(ids)
     if min(inside.sum(), (~inside).sum()) < FEWEST_LINES:
         raise InputError(
             f"The group has {inside.sum()} screened lines and the rest {(~inside).sum()}. Each side needs "
             f"{FEWEST_LINES}."
         )
-    known, dependent = probabilities.notna().to_numpy(), (probabilities >= 0.5).to_numpy()
+    known, dependent = calls.notna().to_numpy(), (calls == 1).to_numpy()
     counts = np.stack([dependent[inside].sum(0), known.sum(0), dependent.sum(0), known[inside].sum(0)])
     distinct, place = np.unique(counts, axis=1, return_inverse=True)
     tails = np.minimum(hypergeom.cdf(*distinct), hypergeom.sf(distinct[0] - 1, *distinct[1:]))

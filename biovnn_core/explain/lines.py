@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from biovnn_core.model.model import HELD_OUT, Model, Profile, mean_probability
+from biovnn_core.model.dataset import HELD_OUT
+from biovnn_core.model.model import Model, Profile, mean_probability
 
 UNKNOWN = "Unknown"
 
@@ -12,13 +13,12 @@ UNKNOWN = "Unknown"
 def line_predictions(model: Model, gene: str) -> pd.DataFrame:
     """By line: the ``predicted`` probability and its ``status``, the ``measured`` value, and if it is ``dependent``."""
     gene = model.find_target(gene)
-    probability = model.measured.probabilities[gene].dropna()
     return model.lines[["name"]].assign(
         lineage=model.lines["lineage"].fillna(UNKNOWN),
         status=model.status,
         predicted=model.predictions[gene],
         measured=model.measured.values[gene],
-        dependent=(probability >= 0.5).astype("boolean"),
+        dependent=model.measured.calls[gene].astype("boolean"),
     )
 
 

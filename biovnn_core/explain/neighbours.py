@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from biovnn_core.explain.lines import UNKNOWN
-from biovnn_core.model.model import SAMPLES_AT_ONCE, Model, Profile, Samples
+from biovnn_core.model.model import SAMPLES_AT_ONCE, Model, Profile
+from biovnn_core.model.preprocessing import Samples
 
 VARIABLE_GENES = 2000
 # A sample is unlike the training data if this share of the screened lines has a closer neighbour than it has.

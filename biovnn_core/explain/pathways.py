@@ -19,7 +19,7 @@ AGREEMENT_SHARE = 0.05
 
 @lru_cache(maxsize=4)
 def _members(blueprint: Blueprint) -> sparse.csr_array:
-    return membership(list(blueprint.hierarchy.genes.values()), blueprint.features)
+    return membership(list(blueprint.hierarchy.genes.values()), blueprint.genes)
 
 
 def pathway_table(model: Model, gene: str) -> pd.DataFrame:

@@ -128,5 +128,5 @@ def _link_weights(model: Model) -> pd.DataFrame:
     if not networks:
         raise InputError("Summed weights exist only in the paper's architecture. Use the measure 'attribution'.")
     weights = torch.stack([network.link_weights() for network in networks]).mean(0)
-    genes = pd.Index(model.blueprint.features)[networks[0].link_feature.numpy()]
+    genes = pd.Index(model.blueprint.genes)[networks[0].link_feature.numpy()]
     return pd.DataFrame({"pathway": networks[0].link_pathway.numpy(), "weight": weights.numpy()}, genes)

@@ -18,7 +18,7 @@ from biovnn_core.figures.chart import (
     text,
 )
 from biovnn_core.figures.strips import box, jitter
-from biovnn_core.model.model import HELD_OUT
+from biovnn_core.model.dataset import HELD_OUT
 
 PREDICTED = "Predicted probability of dependency"
 MOST_ROWS = 30

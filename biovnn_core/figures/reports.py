@@ -15,7 +15,8 @@ from biovnn_core.figures.contributions import dependency_ranking, waterfall
 from biovnn_core.figures.export import Table, to_html
 from biovnn_core.figures.hierarchy import state_chart
 from biovnn_core.figures.reactions import partner_chart
-from biovnn_core.model.model import Model, Samples
+from biovnn_core.model.model import Model
+from biovnn_core.model.preprocessing import Samples
 
 Parts = list[Chart | Table | str]
 EXPLAINED_TARGETS = 5

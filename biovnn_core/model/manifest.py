@@ -6,10 +6,12 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from biovnn_core.architectures.record import Architecture
+from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.progress import Epoch
 from biovnn_core.common.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 SIMULATED_NOTICE = "Simulated data: not for biological conclusions"
 
 
@@ -57,8 +59,16 @@ class Manifest(BaseModel):
     checksums: dict[str, int] = {}
 
     @property
+    def architecture(self) -> Architecture:
+        """The record of the settings' architecture."""
+        return ARCHITECTURES[self.settings.architecture]
+
+    @property
     def kind(self) -> str:
         """The architecture, and whatever makes the model a control or a demo."""
-        shuffle = self.settings.shuffle
-        marks = [f"{shuffle:.0%} random groups"] * bool(shuffle) + ["simulated"] * self.simulated
-        return ", ".join([self.settings.architecture, *marks])
+        marks: list[str] = [self.settings.architecture]
+        if self.settings.shuffle:
+            marks.append(f"{self.settings.shuffle:.0%} random groups")
+        if self.simulated:
+            marks.append("simulated")
+        return ", ".join(marks)

@@ -11,20 +11,20 @@ import torch
 from torch import Tensor
 
 from biovnn_core.architectures.base import Blueprint, Network
-from biovnn_core.architectures.registry import network_inputs
+from biovnn_core.architectures.record import Architecture
 from biovnn_core.common.errors import InputError, unknown
-from biovnn_core.data.expression import ReadReport, read_expression
+from biovnn_core.data.features import EXPRESSION
 from biovnn_core.data.lines import find_line
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.report import Evaluation
 from biovnn_core.io.sources import Source
+from biovnn_core.model.dataset import HELD_OUT, NEW, Dataset
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
+from biovnn_core.model.preprocessing import Preprocessing, Samples
 from biovnn_core.reference.genes import find_gene
 from biovnn_core.reference.hierarchy import Hierarchy
 
-HELD_OUT, SEEN, UNSCREENED, NEW = "Held out", "Seen in training", "Unscreened", "New sample"
 ESSENTIAL_SHARE = 0.9
-LEAST_COVERAGE = 0.2
 SAMPLES_AT_ONCE = 1024
 
 
@@ -53,31 +53,16 @@ class Profile:
         return f"{self.name} ({self.status.lower()})"
 
 
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """New samples on a model's scale, with the share of its features that each has and the readers' reports."""
-
-    inputs: Tensor
-    coverage: pd.Series
-    reports: list[ReadReport]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Fitted networks with the cohort that they came from. Make one with ``train`` or ``load``.
+    """Fitted networks over their dataset. Make one with ``train`` or ``load``.
 
     Attributes
     ----------
-    lines
-        Metadata by line id, the screened lines first. All tables by line follow this order.
-    folds
-        For each screened line, the fold that held it out, or -1.
-    expression, inputs
-        All genes as they were given, and the features as the networks take them.
-    measured
-        The screened lines' dependency on the targets, as it was given.
+    inputs
+        The dataset's lines × features, as the networks take them.
     networks, refit
-        Each fold's network, and for the additive architecture one more, fitted on all screened lines.
+        Each fold's network, and where the architecture refits, one more, fitted on all screened lines.
     predictions
         Probabilities, lines × targets. A line that a fold held out has that fold's prediction.
     druggable
@@ -87,11 +72,9 @@ class Model:
     name: str
     manifest: Manifest
     blueprint: Blueprint
-    lines: pd.DataFrame
-    folds: np.ndarray
-    expression: pd.DataFrame
+    dataset: Dataset
+    preprocessing: Preprocessing
     inputs: Tensor
-    measured: Dependency
     networks: list[Network]
     refit: Network | None
     predictions: pd.DataFrame
@@ -102,6 +85,36 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<{self.provenance}>"
+
+    @property
+    def lines(self) -> pd.DataFrame:
+        """The lines' metadata, the screened ones first."""
+        return self.dataset.lines
+
+    @property
+    def folds(self) -> np.ndarray:
+        """The fold that held out each screened line, or -1."""
+        return self.dataset.folds
+
+    @property
+    def status(self) -> pd.Series:
+        """How each line's prediction was made."""
+        return self.dataset.status
+
+    @property
+    def expression(self) -> pd.DataFrame:
+        """Lines × all genes, as they were given."""
+        return self.dataset.measurements[EXPRESSION]
+
+    @property
+    def measured(self) -> Outcome:
+        """The screened lines' dependency on the targets."""
+        return self.dataset.outcome
+
+    @property
+    def architecture(self) -> Architecture:
+        """What kind of networks these are."""
+        return self.manifest.architecture
 
     @property
     def hierarchy(self) -> Hierarchy:
@@ -129,18 +142,10 @@ class Model:
         )
 
     @cached_property
-    def status(self) -> pd.Series:
-        """Whether each line's prediction is held out, seen in training, or of an unscreened line."""
-        status = pd.Series(UNSCREENED, self.lines.index)
-        status.iloc[: len(self.folds)] = np.where(self.folds >= 0, HELD_OUT, SEEN)
-        return status
-
-    @cached_property
     def targets(self) -> pd.DataFrame:
         """By gene: how often it is a dependency, its held-out accuracy and verdict, and its drugs."""
-        probabilities = self.measured.probabilities
         table = self.evaluation.genes.copy()
-        table.insert(0, "dependent_share", (probabilities >= 0.5).sum() / probabilities.count())
+        table.insert(0, "dependent_share", self.measured.calls.mean().astype(float))
         table["common_essential"] = table["dependent_share"] >= ESSENTIAL_SHARE
         table["druggable"] = table.index.isin(self.druggable or ())
         drugs = self.drugs.sort_values(["approved", "drug"], ascending=[False, True])
@@ -169,19 +174,17 @@ class Model:
 
     def require_pathways(self) -> None:
         """Refuse to explain a network that has none."""
-        if self.manifest.settings.architecture == "dense":
+        if "pathways" not in self.architecture.explains:
             raise InputError(f"{self.name} is a dense control. It has no pathways to explain its predictions by.")
 
     def held_out(self, target: int) -> Iterator[HeldOut]:
         """Each fold's held-out lines that have a label for a target."""
         self.require_pathways()
-        labels = self.measured.probabilities.to_numpy()[:, target]
+        labels = self.measured.calls.to_numpy()[:, target]
         for fold, (network, inputs) in enumerate(zip(self.networks, self._fold_inputs, strict=True)):
             rows = np.flatnonzero(self.folds == fold)
             if (known := ~np.isnan(labels[rows])).any():
-                yield HeldOut(
-                    network, rows[known], inputs if known.all() else inputs[known], labels[rows[known]] >= 0.5
-                )
+                yield HeldOut(network, rows[known], inputs if known.all() else inputs[known], labels[rows[known]] == 1)
 
     @cached_property
     def _fold_inputs(self) -> list[Tensor]:
@@ -200,19 +203,7 @@ class Model:
 
     def read_samples(self, *sources: Source | pd.DataFrame) -> Samples:
         """Read new samples in any unit, and map each on its own onto the training distribution by rank."""
-        read = read_expression(*sources)
-        features = self.blueprint.features
-        values = read.values.reindex(columns=features)
-        coverage = values.notna().mean(axis=1)
-        if (poorest := coverage.min()) < LEAST_COVERAGE:
-            raise InputError(
-                f"{coverage.idxmin()!r} has too few known genes: {round(poorest * len(features)):,} of the model's "
-                f"{len(features):,}, and {LEAST_COVERAGE:.0%} are needed. Give genome-wide human expression."
-            )
-        if (flat := values.max(axis=1) == values.min(axis=1)).any():
-            raise InputError(f"Every gene has the same value in {flat.idxmax()!r}. Remove that sample, or check it.")
-        inputs = network_inputs(values.to_numpy(), self.expression[features].to_numpy(), self.manifest.settings)
-        return Samples(torch.from_numpy(inputs), coverage, read.reports)
+        return self.preprocessing.read(*sources)
 
     def predict(self, *sources: Source | pd.DataFrame | Samples) -> pd.DataFrame:
         """Probabilities of dependency, samples × targets. Every row is treated as a new sample."""

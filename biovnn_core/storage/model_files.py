@@ -10,24 +10,28 @@ import safetensors.numpy
 import safetensors.torch
 import torch
 
-from biovnn_core.architectures.base import Blueprint
-from biovnn_core.architectures.registry import build_network
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.architectures.base import Blueprint, Network
+from biovnn_core.data.features import Feature
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.report import Evaluation
+from biovnn_core.model.dataset import Dataset
 from biovnn_core.model.manifest import Manifest
 from biovnn_core.model.model import Model
+from biovnn_core.model.preprocessing import Preprocessing
 from biovnn_core.reference.hierarchy import Hierarchy
+from biovnn_core.storage.format_1 import upgrade
 
 
 def encode(model: Model) -> Iterator[tuple[str, bytes]]:
     """The name and content of each file but the manifest."""
-    hierarchy = model.hierarchy
+    hierarchy, measurements = model.hierarchy, model.dataset.measurements
     axes = {
-        "genes": list(model.expression.columns),
+        "measurements": {kind: list(table.columns) for kind, table in measurements.items()},
         "features": model.blueprint.features,
         "targets": model.blueprint.targets,
         "druggable": None if model.druggable is None else sorted(model.druggable),
         "measured": model.measured.kind,
+        "cut": model.measured.cut,
         "pathways": {
             pathway: {
                 "name": name,
@@ -40,7 +44,8 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
     yield "axes.json", json.dumps(axes).encode()
     arrays = {
         "folds": model.folds,
-        "expression": model.expression.to_numpy(),
+        **{kind: table.to_numpy() for kind, table in measurements.items()},
+        "preprocessing": model.preprocessing.reference,
         "inputs": model.inputs.numpy(),
         "measured": model.measured.values.to_numpy(),
         "predictions": model.predictions.to_numpy(),
@@ -56,6 +61,8 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
 
 def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model:
     """The model whose files ``read`` gives by name."""
+    if manifest.format == 1:
+        manifest, read = upgrade(manifest, read)
 
     def array(name: str) -> np.ndarray:
         return safetensors.numpy.load(read(f"{name}.safetensors"))[name]
@@ -72,26 +79,30 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
     )
     if hierarchy.ids != list(pathways):
         raise ValueError("its pathways are not in the order that its networks were wired in")
-    blueprint = Blueprint(hierarchy, axes["features"], axes["targets"])
     lines, folds, inputs = table("lines"), array("folds"), torch.from_numpy(array("inputs"))
-    settings = manifest.settings
-    additive = settings.architecture == "additive"
-    networks = [build_network(blueprint, settings, inputs[: len(folds)]) for _ in range(settings.folds + additive)]
-    for number, network in enumerate(networks):
-        network.load_state_dict(safetensors.torch.load(read(f"network-{number}.safetensors")))
+    measurements = {
+        kind: pd.DataFrame(array(kind), lines.index, names, copy=False) for kind, names in axes["measurements"].items()
+    }
+    measured = pd.DataFrame(array("measured"), lines.index[: len(folds)], targets, copy=False)
+    outcome = Outcome(measured, axes["measured"], axes["cut"])
+    features = [Feature(*feature) for feature in axes["features"]]
+    blueprint = Blueprint(hierarchy, features, axes["targets"], [*map(outcome.genes_behind, targets)])
+    settings, architecture = manifest.settings, manifest.architecture
+
+    def network(number: int) -> Network:
+        built = architecture.network.build(blueprint, settings, inputs[: len(folds)])
+        built.load_state_dict(safetensors.torch.load(read(f"network-{number}.safetensors")))
+        return built
+
     return Model(
         name=name,
         manifest=manifest,
         blueprint=blueprint,
-        lines=lines,
-        folds=folds,
-        expression=pd.DataFrame(array("expression"), lines.index, axes["genes"], copy=False),
+        dataset=Dataset(lines, folds, measurements, outcome),
+        preprocessing=Preprocessing(features, array("preprocessing"), architecture.takes_ranks),
         inputs=inputs,
-        measured=Dependency(
-            pd.DataFrame(array("measured"), lines.index[: len(folds)], targets, copy=False), axes["measured"]
-        ),
-        networks=networks[: settings.folds],
-        refit=networks[-1] if additive else None,
+        networks=[network(number) for number in range(settings.folds)],
+        refit=network(settings.folds) if architecture.refits else None,
         predictions=pd.DataFrame(array("predictions"), lines.index, targets, copy=False),
         evaluation=Evaluation(table("methods"), table("genes"), table("curves")),
         reactions=table("reactions"),

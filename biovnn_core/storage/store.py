@@ -69,7 +69,7 @@ def catalogue() -> tuple[dict[str, Manifest], dict[str, str]]:
 
     def preference(name: str) -> tuple[bool, bool, float]:
         manifest = readable[name]
-        control = manifest.settings.shuffle > 0 or manifest.settings.architecture == "dense"
+        control = manifest.settings.shuffle > 0 or manifest.architecture.is_control
         return manifest.simulated, control, -manifest.created.timestamp()
 
     return {name: readable[name] for name in sorted(readable, key=preference)}, damaged
@@ -93,12 +93,12 @@ def read_manifest(name: str) -> Manifest:
     try:
         fields = json.loads((_folder(name) / "manifest.json").read_bytes())
         found = fields["format"]
-        if found == FORMAT:
+        if found in range(1, FORMAT + 1):
             return Manifest.model_validate(fields)
     except (OSError, ValueError, KeyError, TypeError):
         raise _damaged(name, "manifest.json is missing or is not a BioVNN manifest") from None
     raise InputError(
-        f"The model {name!r} has format {found!r}, and this version reads {FORMAT}. Upgrade BioVNN Explorer."
+        f"The model {name!r} has format {found!r}, and this version reads up to {FORMAT}. Upgrade BioVNN Explorer."
     )
 
 

@@ -1,46 +1,37 @@
 """Fit one network per fold, keeping enough on disk to go on after a kill."""
 
+import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import load, save
-from torch import Tensor
+from safetensors import safe_open
+from safetensors.torch import save
 
-from biovnn_core.architectures.additive.fitting import INNER_FOLDS, fit_additive
-from biovnn_core.architectures.additive.network import AdditiveNetwork
-from biovnn_core.architectures.additive.priors import Priors, priors
-from biovnn_core.architectures.base import Blueprint, Network
-from biovnn_core.architectures.paper.descent import fit_by_descent
-from biovnn_core.architectures.paper.pairs import PairNetwork
-from biovnn_core.architectures.registry import build_network
-from biovnn_core.common.errors import InputError
+from biovnn_core.architectures.base import Blueprint, Network, Screened, Task
+from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.files import replace_file
-from biovnn_core.common.progress import Epoch
+from biovnn_core.common.progress import Epoch, OnProgress, Progress
 from biovnn_core.common.settings import Settings
 from biovnn_core.training.splits import assign_folds
 
-
-def choose_device(name: str) -> torch.device:
-    """The device with this name; ``auto`` is CUDA where there is one, else the CPU."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    known = ["cpu", *["cuda"] * torch.cuda.is_available(), *(f"cuda:{n}" for n in range(torch.cuda.device_count()))]
-    if name not in known:
-        raise InputError(f"There is no device {name!r} here. Choose auto, {', '.join(known)}.")
-    return torch.device(name)
+# Early stopping cannot be foreseen, so the time left assumes this many epochs until a fold has finished.
+USUAL_EPOCHS = 55
+FITTING_SHARE = 0.9
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A fitted network, with the pairs that fitting went through and the time that it took."""
+class Fitted:
+    """A network on the CPU, where it was fitted, its epochs if it has any, and the pairs and time that it took."""
 
     network: Network
+    device: str
     history: list[Epoch]
     pairs: int
     seconds: float
@@ -48,63 +39,65 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Fitter:
-    """The screened lines on a device, and how to fit a network on some of them.
-
-    Attributes
-    ----------
-    inputs, labels, screens
-        Screened lines × features, × targets, and × all screened genes.
-    checkpoints
-        A folder that belongs to this very data and these settings, or None.
-    """
+    """The screened lines with their metadata and folds. ``checkpoints`` belongs to this very data and settings."""
 
     blueprint: Blueprint
     settings: Settings
+    screened: Screened
     lines: pd.DataFrame
+    folds: np.ndarray
     checkpoints: Path | None
-    inputs: Tensor
-    labels: Tensor
-    screens: Tensor
+    progress: OnProgress
 
-    def fit(self, number: int, training: np.ndarray, on_epoch: Callable[[Epoch], None]) -> Fit:
-        """Fit the run's ``number``-th network on the lines at these positions."""
-        device = self.inputs.device
-        network = build_network(self.blueprint, self.settings, self.inputs).to(device)
+    def fit_all(self, device: torch.device) -> list[Fitted]:
+        """Each fold's network and, if the architecture refits, one more on all lines."""
+        screened, folds = self.screened.to(device), self.settings.folds
+        count = folds + 1 if ARCHITECTURES[self.settings.architecture].refits else folds
+        fitted: list[Fitted] = []
+        for number in range(count):
+            step = f"Fold {number + 1} of {folds}" if number < folds else "Refit on all lines"
+            self.progress(Progress(step, FITTING_SHARE * number / count))
+            expected = min(self.settings.max_epochs, fmean([len(fit.history) for fit in fitted] or [USUAL_EPOCHS]))
+            fitted.append(self._fit(number, screened, partial(self._report_epoch, step, number, count, expected)))
+        return fitted
+
+    def _fit(self, number: int, screened: Screened, on_epoch: Callable[[Epoch], None]) -> Fitted:
+        architecture, device = ARCHITECTURES[self.settings.architecture], screened.inputs.device
+        build = partial(architecture.network.build, self.blueprint, self.settings)
+        finished = self.checkpoints / f"network-{number}.safetensors" if self.checkpoints else None
+        if finished and finished.exists():
+            fitted = _read(finished, build(self.screened.inputs))
+            for epoch in fitted.history:
+                on_epoch(epoch)
+            return fitted
+
         seed = int(np.random.SeedSequence([self.settings.seed, number]).generate_state(1)[0])
-        checkpoint = self.checkpoints / f"network-{number}.safetensors" if self.checkpoints else None
-        parts = INNER_FOLDS if isinstance(network, AdditiveNetwork) else 1
-        inner = torch.from_numpy(assign_folds(self.lines.iloc[training], folds=parts, seed=seed)).to(device)
-        rows = torch.from_numpy(training).to(device)
-        if isinstance(network, AdditiveNetwork):
-            return self._solve(network, rows, inner, checkpoint)
-        assert isinstance(network, PairNetwork)
-        fitting, stopping = rows[inner < 0], rows[inner == 0]
-        history = fit_by_descent(
-            network,
-            self.inputs[fitting],
-            self.labels[fitting],
-            self.inputs[stopping],
-            self.labels[stopping],
-            settings=self.settings,
-            seed=seed,
-            checkpoint=checkpoint,
-            on_epoch=on_epoch,
+        training = np.flatnonzero(self.folds != number)
+        inner = assign_folds(self.lines.iloc[training], folds=architecture.inner_folds, seed=seed)
+        rows, inner_folds = (torch.from_numpy(array).to(device) for array in (training, inner))
+        unfinished = finished.with_stem(f"network-{number}-epoch") if finished else None
+        network, started = build(screened.inputs).to(device), time.perf_counter()
+        history = architecture.fit(
+            network, Task(screened, rows, inner_folds, self.settings, seed, unfinished, on_epoch)
         )
-        return Fit(network, history, sum(epoch.pairs for epoch in history), sum(epoch.seconds for epoch in history))
+        pairs = sum(epoch.pairs for epoch in history) or int((~screened.calls[rows].isnan()).sum())
+        seconds = sum(epoch.seconds for epoch in history) or time.perf_counter() - started
 
-    @cached_property
-    def _priors(self) -> Priors:
-        return priors(self.blueprint)
+        # Whatever the device, a model is kept and used on the CPU.
+        fitted = Fitted(build(self.screened.inputs), device.type, history, pairs, seconds)
+        fitted.network.load_state_dict(network.state_dict())
+        if finished:
+            about = {"device": device.type, "history": [*map(asdict, history)], "pairs": pairs, "seconds": seconds}
+            replace_file(finished, save(fitted.network.state_dict(), metadata={"about": json.dumps(about)}))
+        return fitted
 
-    def _solve(self, network: AdditiveNetwork, rows: Tensor, inner: Tensor, checkpoint: Path | None) -> Fit:
-        if checkpoint and checkpoint.exists():
-            state = load(checkpoint.read_bytes())
-            seconds = float(state.pop("seconds"))
-            network.load_state_dict(state)
-        else:
-            started = time.perf_counter()
-            fit_additive(network, self.labels, self.screens, rows, inner, self._priors)
-            seconds = time.perf_counter() - started
-            if checkpoint:
-                replace_file(checkpoint, save({**network.state_dict(), "seconds": torch.tensor(seconds)}))
-        return Fit(network, [], int((~self.labels[rows].isnan()).sum()), seconds)
+    def _report_epoch(self, step: str, number: int, count: int, expected: float, epoch: Epoch) -> None:
+        done = (number + epoch.epoch / max(expected, epoch.epoch + 1)) / count
+        self.progress(Progress(f"{step}, epoch {epoch.epoch}", FITTING_SHARE * done, number, epoch))
+
+
+def _read(checkpoint: Path, network: Network) -> Fitted:
+    with safe_open(checkpoint, "pt") as file:
+        network.load_state_dict({name: file.get_tensor(name) for name in network.state_dict()})
+        about = json.loads(file.metadata()["about"])
+    return Fitted(network, **about | {"history": [Epoch(**epoch) for epoch in about["history"]]})

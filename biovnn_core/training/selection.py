@@ -3,9 +3,11 @@
 import pandas as pd
 
 from biovnn_core.architectures.base import Blueprint
+from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort
+from biovnn_core.data.features import KINDS, features_of
 from biovnn_core.reference.genes import find_gene
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.training.shuffle import shuffle_hierarchy
@@ -19,68 +21,55 @@ SELECTIVE_RANGE = (0.05, 0.95)
 def select(cohort: Cohort, settings: Settings) -> Blueprint:
     """Choose the features, targets and pathways of a network."""
     hierarchy = cohort.reference.hierarchy
-    additive = settings.architecture == "additive"
-    features = _expressed(cohort.expression.loc[cohort.dependency.values.index])
-    wired = [gene for gene in features if gene in hierarchy.genes[ROOT]]
+    as_paper = ARCHITECTURES[settings.architecture].follows_paper
+    screened = cohort.dependency.values.index
+    features = [
+        feature
+        for kind, table in cohort.measurements.items()
+        for feature in features_of(kind, KINDS[kind].choose(table.reindex(screened)))
+    ]
+    wired = [feature for feature in features if feature.name in hierarchy.genes[ROOT]]
     if len(wired) < FEWEST_GENES:
         raise InputError(f"Only {len(wired)} expressed genes are in any pathway. Check the gene sets and names.")
-    features = features if additive else wired
+    features = wired if as_paper else features
     targets = _targets(cohort, settings)
 
-    modelled = {*features, *targets}
+    measured = {feature.name for feature in features}
+    modelled = {*measured, *targets}
     hierarchy = hierarchy.keep(
         pathway
         for pathway, genes in hierarchy.genes.items()
-        if len(genes & modelled) >= FEWEST_GENES and (additive or not genes.isdisjoint(targets))
+        if len(genes & modelled) >= FEWEST_GENES and not (as_paper and genes.isdisjoint(targets))
     )
     if len(hierarchy) == 1:
-        needs = "" if additive else " and a target"
+        needs = " and a target" if as_paper else ""
         raise InputError(f"No pathway holds {FEWEST_GENES} measured genes{needs}. Choose other gene sets or targets.")
     if settings.shuffle:
         hierarchy = shuffle_hierarchy(hierarchy, modelled, share=settings.shuffle, seed=settings.seed)
-    if additive and (outside := set(features) - hierarchy.genes[ROOT]):
+    if not as_paper and (outside := measured - hierarchy.genes[ROOT]):
         hierarchy = Hierarchy.build(
             {**hierarchy.genes, OUTSIDE: outside},
             hierarchy.relations,
             {**hierarchy.names, OUTSIDE: "Genes outside the pathways"},
         )
-    return Blueprint(hierarchy, features, targets)
-
-
-def has_both_classes(probabilities: pd.DataFrame) -> pd.Series:
-    """Whether each gene has enough dependent and nondependent lines to learn from."""
-    return ((probabilities >= 0.5).sum() >= FEWEST_PER_CLASS) & ((probabilities < 0.5).sum() >= FEWEST_PER_CLASS)
-
-
-def _expressed(expression: pd.DataFrame) -> list[str]:
-    """Genes that vary and, where the values look like log2(TPM+1), pass 1 in at least 1% of lines."""
-    lowest, highest = expression.min(), expression.max()
-    keep = highest > lowest
-    # log2(TPM+1) starts at 0, and a line's TPMs sum to a million at most. Other logarithms do not reach 12.
-    if (
-        0 <= lowest.min() < 1
-        and 12 < highest.max() <= 20
-        and (2 ** expression.head(50) - 1).sum(axis=1).median() < 1.2e6
-    ):
-        keep &= (expression > 1).mean() >= 0.01
-    return list(expression.columns[keep])
+    return Blueprint(hierarchy, features, targets, [*map(cohort.dependency.genes_behind, targets)])
 
 
 def _targets(cohort: Cohort, settings: Settings) -> list[str]:
-    probabilities = cohort.dependency.probabilities
-    genes, rule = probabilities.columns, settings.targets
-    share = (probabilities >= 0.5).sum() / probabilities.count()
+    calls = cohort.dependency.calls
+    genes, rule, dependent, screened = calls.columns, settings.targets, calls.sum().astype(int), calls.count()
+    share = dependent / screened
     if isinstance(rule, tuple):
         return sorted({_screened(name, share) for name in rule})
     if rule == "all":
         return list(genes[share.notna()])
 
-    learnable = has_both_classes(probabilities)
+    learnable = (dependent >= FEWEST_PER_CLASS) & (screened - dependent >= FEWEST_PER_CLASS)
     chosen = selective = learnable & share.between(*SELECTIVE_RANGE)
     reference = cohort.reference
     if rule != "selective" and reference.druggable is not None:
         chosen = learnable & genes.isin(reference.druggable & reference.hierarchy.genes[ROOT])
-        if rule == "default" and settings.architecture == "additive":
+        if rule == "default" and not ARCHITECTURES[settings.architecture].follows_paper:
             chosen |= selective
     if not chosen.any():
         raise InputError(

@@ -2,7 +2,8 @@
 
 from biovnn_core.explain.neighbours import resemblance
 from biovnn_core.explain.wording import resemblance_sentence
-from biovnn_core.model.model import Model, Samples
+from biovnn_core.model.model import Model
+from biovnn_core.model.preprocessing import Samples
 
 NAMED_SAMPLES = 5
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from biovnn_core.architectures.additive.network import AdditiveNetwork
 from biovnn_core.architectures.base import Blueprint
+from biovnn_core.data.features import EXPRESSION, features_of
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 
@@ -18,7 +19,7 @@ def random_network(seed, pathways):
     hierarchy = Hierarchy.build(sets, relations)
     features = sorted(hierarchy.genes[ROOT])
     anchors = torch.tensor(random.random((12, len(features))), dtype=torch.float32)
-    network = AdditiveNetwork(Blueprint(hierarchy, features, ["A", "B"]), anchors)
+    network = AdditiveNetwork(Blueprint(hierarchy, features_of(EXPRESSION, features), ["A", "B"]), anchors)
     network.fit_scaling(anchors)
     for parameter in network.parameters():
         parameter.copy_(torch.tensor(random.normal(0, 0.1, parameter.shape)))
@@ -36,7 +37,7 @@ def test_states_follow_the_hierarchy_and_are_what_the_prediction_is_read_from(se
     for place, pathway in enumerate(hierarchy.ids):
         state = torch.zeros(len(inputs), 2)
         for link in (network.link_pathway == place).nonzero()[:, 0]:
-            assert network.blueprint.features[network.link_feature[link]] in hierarchy.genes[pathway]
+            assert network.blueprint.genes[network.link_feature[link]] in hierarchy.genes[pathway]
             state[:, int(weights[link] < 0)] += weights[link] * activations[:, network.link_feature[link]]
         expected[pathway] = state + sum(
             expected[child] / len(hierarchy.parents[child]) for child in hierarchy.children[pathway]

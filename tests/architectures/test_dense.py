@@ -9,12 +9,13 @@ from biovnn_core.architectures.paper import dense
 from biovnn_core.architectures.paper.dense import DenseNetwork
 from biovnn_core.architectures.paper.pairs import Batch
 from biovnn_core.common.settings import Settings
+from biovnn_core.data.features import EXPRESSION, features_of
 from biovnn_core.reference.hierarchy import Hierarchy
 
 GENES = [f"G{number}" for number in range(80)]
 # A leaf of 14 units and two of 10, then one parent, then the root.
 HIERARCHY = Hierarchy.build({"a": GENES[:70], "b": GENES[70:75], "c": GENES[75:], "ab": []}, [("ab", "a"), ("ab", "b")])
-BLUEPRINT = Blueprint(HIERARCHY, GENES, ["G0", "G72", "nowhere"])
+BLUEPRINT = Blueprint(HIERARCHY, features_of(EXPRESSION, GENES), ["G0", "G72", "nowhere"])
 
 
 def started():

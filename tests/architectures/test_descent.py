@@ -13,10 +13,13 @@ from biovnn_core.architectures.paper.descent import LEAST_SLOPE, fit_by_descent,
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
+from biovnn_core.data.features import EXPRESSION, features_of
 from biovnn_core.reference.hierarchy import Hierarchy
 
 GENES = [f"G{number}" for number in range(12)]
-BLUEPRINT = Blueprint(Hierarchy.build({"a": GENES[:6], "b": GENES[6:]}), GENES, ["G0", "G1", "G6"])
+BLUEPRINT = Blueprint(
+    Hierarchy.build({"a": GENES[:6], "b": GENES[6:]}), features_of(EXPRESSION, GENES), ["G0", "G1", "G6"]
+)
 both = pytest.mark.parametrize("kind", [PaperNetwork, DenseNetwork])
 
 

@@ -19,6 +19,7 @@ from biovnn_core.architectures.paper import network as paper
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.architectures.paper.pairs import Batch, dropout_factors
 from biovnn_core.common.settings import Settings
+from biovnn_core.data.features import EXPRESSION, features_of
 from biovnn_core.reference.hierarchy import Hierarchy
 from tests.oracle import Oracle
 
@@ -45,7 +46,7 @@ def tangled():
     relations = [("middle", "shared"), ("middle", "small"), ("top", "middle"), ("top", "wide")]
     relations += [("other", "shared"), ("other", "empty")]
     targets = ["G0", "G1", "G60", "G71", "G73", "G80", "nowhere"]
-    return Blueprint(Hierarchy.build(genes, relations), GENES[1:85], targets)
+    return Blueprint(Hierarchy.build(genes, relations), features_of(EXPRESSION, GENES[1:85]), targets)
 
 
 @st.composite
@@ -59,7 +60,9 @@ def blueprints(draw):
     possible = [(f"P{parent}", f"P{child}") for parent in range(count) for child in range(parent)]
     relations = draw(st.lists(st.sampled_from(possible), max_size=14)) if possible else []
     targets = draw(st.lists(st.sampled_from(GENES), min_size=1, max_size=6, unique=True))
-    return Blueprint(Hierarchy.build(genes, relations), GENES[draw(st.integers(0, 40)) :], targets)
+    return Blueprint(
+        Hierarchy.build(genes, relations), features_of(EXPRESSION, GENES[draw(st.integers(0, 40)) :]), targets
+    )
 
 
 rules = st.builds(Settings, width_rule=st.sampled_from(["code", "text"]), mask_rule=st.sampled_from(["code", "text"]))

@@ -3,6 +3,7 @@ import torch
 from biovnn_core.architectures.base import Blueprint
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.common.settings import Settings
+from biovnn_core.data.features import EXPRESSION, features_of
 from biovnn_core.reference.hierarchy import Hierarchy
 
 GENES = [f"G{number}" for number in range(400)]
@@ -11,7 +12,9 @@ GENES = [f"G{number}" for number in range(400)]
 def visible(rule, expression=None):
     """The features that each target sees, where a gene's spread grows with its number."""
     sets = {"small": GENES[:30], "large": GENES[:250], "apart": [*GENES[250:], "unmeasured"]}
-    blueprint = Blueprint(Hierarchy.build(sets), [*GENES, "alone"], ["G0", "unmeasured", "alone", "nowhere"])
+    blueprint = Blueprint(
+        Hierarchy.build(sets), features_of(EXPRESSION, [*GENES, "alone"]), ["G0", "unmeasured", "alone", "nowhere"]
+    )
     if expression is None:
         expression = spread_by_number()
     network = PaperNetwork(blueprint, Settings(mask_rule=rule))

@@ -7,7 +7,7 @@ from biovnn_core.io.tables import Upload
 
 
 def screen(first, second):
-    return read_dependency(Upload("screen.csv", f",KRAS (3845),MYC (4609),TP53\nA,{first}\nB,{second}\n".encode()))
+    return read_dependency(Upload("screen.csv", f",KRAS (3845),MYC (4609),TP53\nA,{first}\nB,{second}\n".encode()))[0]
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_kinds(rows, kind, probabilities):
     assert dependency.kind == kind
     assert list(dependency.values) == ["KRAS", "MYC", "TP53"]
     np.testing.assert_array_equal(dependency.values, np.genfromtxt(rows, delimiter=","))
-    np.testing.assert_array_equal(dependency.probabilities, probabilities)
+    np.testing.assert_array_equal(dependency.graded, probabilities)
     assert ("-0.5" in dependency.label) == (kind == "effect")
 
 

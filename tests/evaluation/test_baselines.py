@@ -21,7 +21,7 @@ def test_each_baseline_finds_the_mechanism_that_it_is_for(additive, simulation):
 
 @pytest.mark.parametrize("name", [*baselines.ALWAYS, "forest"])
 def test_no_baseline_sees_held_out_labels(additive, name):
-    methods, labels = ({name: baselines.ALWAYS.get(name, baselines.forest)}, additive.measured.probabilities[["ITGAV"]])
+    methods, labels = ({name: baselines.ALWAYS.get(name, baselines.forest)}, additive.measured.calls[["ITGAV"]])
     first = additive.folds == 0
     flipped = labels.copy()
     flipped[first] = 1 - labels[first]

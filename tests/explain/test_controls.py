@@ -6,7 +6,7 @@ import torch
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.explain import controls
 from biovnn_core.explain.dense import gene_clusters, weight_distribution
 from biovnn_core.training.pipeline import train
@@ -14,7 +14,7 @@ from biovnn_core.training.pipeline import train
 
 def test_a_later_release_is_scored_on_new_patients_alone(cohort):
     labels = cohort.dependency.values
-    model = train(replace(cohort, dependency=Dependency(labels.iloc[:141], "probability")), Settings(folds=2))
+    model = train(replace(cohort, dependency=Outcome(labels.iloc[:141], "probability")), Settings(folds=2))
     assert cohort.lines["patient"].iloc[140] == cohort.lines["patient"].iloc[141]
     evaluation, folds = controls.later_release(model, 2**cohort.expression, labels)
     assert (evaluation.genes["dependent"] + evaluation.genes["nondependent"]).max() == len(labels) - 142
@@ -40,7 +40,7 @@ def test_dense_weights_that_follow_a_pathway_are_recognised(dense, paper, cohort
     assert gene_clusters(dense)["significant"].sum() <= 1
     taught = train(cohort, dense.manifest.settings.model_copy(update={"folds": 1}), device="cpu")
     pathway = dense.hierarchy.pathways_of("ITGAV")[0]
-    members = torch.tensor([gene in dense.hierarchy.genes[pathway] for gene in dense.blueprint.features])
+    members = torch.tensor([gene in dense.hierarchy.genes[pathway] for gene in dense.blueprint.genes])
     taught.networks[0].input_weights()[:, members] = 1.0
     assert gene_clusters(taught).iloc[0]["significant"]
     table = weight_distribution(replace(dense, name="dense"), paper)

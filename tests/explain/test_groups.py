@@ -11,7 +11,7 @@ from biovnn_core.numerics.statistics import FDR
 def test_a_group_is_tested_as_fisher_would(additive):
     lines = lines_with(groupings(additive), "lineage", "skin")
     table = compare_group(additive, additive.lines.loc[lines, "name"].str.lower())
-    for gene, values in additive.measured.probabilities.items():
+    for gene, values in additive.measured.calls.items():
         values = values.dropna()
         counts = pd.crosstab(values.index.isin(lines), values >= 0.5)
         tail = min(fisher_exact(counts, alternative=side).pvalue for side in ("less", "greater"))

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from biovnn_core.common.paths import APP
 from biovnn_core.common.settings import Settings
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
@@ -71,7 +71,7 @@ def test_degenerate_models_get_sentences(cohort):
     bare = replace(
         cohort,
         expression=cohort.expression.iloc[:40],
-        dependency=Dependency(labels, "probability"),
+        dependency=Outcome(labels, "probability"),
         lines=cohort.lines.iloc[:40].assign(lineage=None, disease=None).astype("str"),
         reference=replace(
             cohort.reference,

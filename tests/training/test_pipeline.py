@@ -7,15 +7,15 @@ import torch
 from biovnn_core.architectures.additive.calibration import calibrate
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
-from biovnn_core.data.outcomes import Dependency
+from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.report import UNTESTED
-from biovnn_core.model.model import SEEN
+from biovnn_core.model.dataset import SEEN
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
 
 def with_labels(cohort, values):
-    return replace(cohort, dependency=Dependency(values, "probability"))
+    return replace(cohort, dependency=Outcome(values, "probability"))
 
 
 def test_the_structure_earns_its_place_on_planted_pathways(additive, simulation):

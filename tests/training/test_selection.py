@@ -28,12 +28,12 @@ def test_the_additive_network_wastes_no_input_and_the_papers_keeps_to_its_rules(
     additive, paper = (
         select(cohort, Settings(architecture=name, targets="druggable")) for name in ("additive", "paper")
     )
-    assert set(additive.features) <= additive.hierarchy.genes[ROOT]
-    assert set(additive.features) - set(paper.features) <= additive.hierarchy.genes[OUTSIDE]
+    assert set(additive.genes) <= additive.hierarchy.genes[ROOT]
+    assert set(additive.genes) - set(paper.genes) <= additive.hierarchy.genes[OUTSIDE]
     assert set(paper.hierarchy.ids) < set(additive.hierarchy.ids)
     for genes in paper.hierarchy.genes.values():
         assert genes & set(paper.targets)
-        assert len(genes & {*paper.features, *paper.targets}) >= 5
+        assert len(genes & {*paper.genes, *paper.targets}) >= 5
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_the_additive_network_wastes_no_input_and_the_papers_keeps_to_its_rules(
 )
 def test_the_expression_filter_applies_to_log_tpm_alone(cohort, unit, kept):
     faint = cohort.expression.assign(ITGAV=cohort.expression["ITGAV"] / 100)
-    assert ("ITGAV" in select(replace(cohort, expression=unit(faint)), Settings()).features) == kept
+    assert ("ITGAV" in select(replace(cohort, expression=unit(faint)), Settings()).genes) == kept
 
 
 @pytest.mark.parametrize("share", [0.5, 1.0])
@@ -50,7 +50,7 @@ def test_random_groups_keep_the_shape_and_the_sparsity(cohort, share):
     real, random = (select(cohort, Settings(architecture="paper", targets="all", shuffle=each)) for each in (0, share))
 
     def leaves(blueprint):
-        hierarchy, modelled = blueprint.hierarchy, {*blueprint.features, *blueprint.targets}
+        hierarchy, modelled = blueprint.hierarchy, {*blueprint.genes, *blueprint.targets}
         return [hierarchy.genes[key] & modelled for key in hierarchy.ids if not hierarchy.children[key]]
 
     assert sorted(map(len, leaves(real))) == sorted(map(len, leaves(random)))

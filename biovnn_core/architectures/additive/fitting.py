@@ -9,10 +9,11 @@ from biovnn_core.architectures.additive.borrowing import borrow, choose_panel
 from biovnn_core.architectures.additive.calibration import calibrate
 from biovnn_core.architectures.additive.focus import FocusSearch
 from biovnn_core.architectures.additive.network import AdditiveNetwork, Focus
-from biovnn_core.architectures.additive.priors import Priors
+from biovnn_core.architectures.additive.priors import Priors, prior_odds
+from biovnn_core.architectures.base import Task
+from biovnn_core.common.progress import Epoch
 from biovnn_core.numerics import ridge
 
-INNER_FOLDS = 5
 # Inner folds stop once they have scored this many lines, which is plenty to calibrate on.
 ENOUGH_TO_CALIBRATE = 600
 # Noise over signal. Borrowed labels are averages, and so less noisy than a target's own.
@@ -27,47 +28,38 @@ class _Parts:
     broad: Tensor
 
 
-def fit_additive(
-    network: AdditiveNetwork, labels: Tensor, screens: Tensor, training: Tensor, inner: Tensor, priors: Priors
-) -> None:
-    """Fit each part of the weights on the training lines, and mix the parts as inner folds advise.
-
-    Parameters
-    ----------
-    labels, screens
-        The network's anchor lines × targets, and × all screened genes; probabilities, NaN where missing.
-    training
-        Positions of the lines to fit on. No other line's expression or label is used.
-    inner
-        The inner fold of each training line.
-    """
-    expression, labels, screens = network.anchors[training], labels[training], choose_panel(screens[training])
+def fit(network: AdditiveNetwork, task: Task) -> list[Epoch]:
+    """Fit each part of the weights on the training lines, and mix the parts as inner folds advise."""
+    training, inner, priors = task.rows, task.inner, prior_odds(network.blueprint)
+    expression, calls, labels, screens = (table[training] for table in task.screened)
+    screens = choose_panel(screens)
     network.fit_scaling(expression)
     activations = network.activate(expression)
     kernel = (activations * network.relevance) @ activations.T
 
-    def fit(rows: Tensor) -> _Parts:
+    def fit_on(rows: Tensor) -> _Parts:
         return _fit_parts(network, priors, activations[rows], kernel[rows][:, rows], labels[rows], screens[rows])
 
     scores, scored = [], []
     for fold in inner.unique():
         held_out = inner == fold
-        parts = fit(~held_out)
+        parts = fit_on(~held_out)
         focused = network.focused(activations[held_out], parts.focus).T[..., None]
         scores.append(torch.cat([focused, kernel[held_out][:, ~held_out] @ parts.broad], dim=2))
-        scored.append(labels[held_out])
+        scored.append(calls[held_out])
         if sum(map(len, scored)) >= ENOUGH_TO_CALIBRATE:
             break
     # The parts learn from probabilities, but what is shown is the chance that a line is called dependent.
-    mix, bias = calibrate(torch.cat(scores, dim=1), (torch.cat(scored).T + 0.5).floor())
+    mix, bias = calibrate(torch.cat(scores, dim=1), torch.cat(scored).T)
 
-    parts = fit(torch.ones_like(inner, dtype=torch.bool))
+    parts = fit_on(torch.ones_like(inner, dtype=torch.bool))
     network.bias.copy_(bias)
     network.line_weight[:, training] = (parts.broad @ mix[:, 1:, None])[..., 0]
     network.focus_gene.copy_(parts.focus.genes)
     network.focus_link.copy_(parts.focus.links)
     network.focus_gene_weight.copy_(parts.focus.gene_weights * mix[:, :1])
     network.focus_link_weight.copy_(parts.focus.link_weights * mix[:, :1])
+    return []
 
 
 def _fit_parts(

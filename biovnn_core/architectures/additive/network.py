@@ -10,6 +10,7 @@ from torch.nn.functional import embedding_bag
 from torch.utils.weak import WeakIdKeyDictionary
 
 from biovnn_core.architectures.base import Blueprint, Network
+from biovnn_core.common.settings import Settings
 
 FOCUS_GENES = 24
 FOCUS_LINKS = 128
@@ -38,7 +39,7 @@ class Wiring:
 def wire(blueprint: Blueprint) -> Wiring:
     """The wiring, which all folds share. A level is its parents, where their edges start, and those edges."""
     hierarchy = blueprint.hierarchy
-    place, column = hierarchy.position, {gene: index for index, gene in enumerate(blueprint.features)}
+    place, column = hierarchy.position, {gene: index for index, gene in enumerate(blueprint.genes)}
     links = sorted(
         (place[pathway], column[gene])
         for pathway, genes in hierarchy.direct_genes.items()
@@ -100,6 +101,10 @@ class AdditiveNetwork(Network):
         self.focus_link_weight = nn.Parameter(torch.zeros(targets, FOCUS_LINKS))
         self.requires_grad_(False)
         self._by_gene_of = WeakIdKeyDictionary()
+
+    @classmethod
+    def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> Network:
+        return cls(blueprint, screened)
 
     def fit_scaling(self, expression: Tensor) -> None:
         super().fit_scaling(_stretch(expression))

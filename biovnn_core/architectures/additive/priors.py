@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -26,10 +27,11 @@ class Priors:
     pathways: sparse.csr_array
 
 
-def priors(blueprint: Blueprint) -> Priors:
+@lru_cache(maxsize=1)
+def prior_odds(blueprint: Blueprint) -> Priors:
     """Favour the target itself, its likely paralogues, its small pathways' genes, and its pathways."""
-    features, targets = blueprint.features, blueprint.targets
-    own = membership([{target} for target in targets], features)
+    features, targets = blueprint.genes, blueprint.targets
+    own = membership(blueprint.target_genes, features)
     families = pd.Series(features).groupby([MEMBER_SUFFIX.sub("", gene) for gene in features]).agg(set).to_dict()
     family = membership([families.get(MEMBER_SUFFIX.sub("", gene), set()) - {gene} for gene in targets], features)
     small = [genes for genes in blueprint.hierarchy.genes.values() if 0 < len(genes) <= LARGEST_NEIGHBOURHOOD]

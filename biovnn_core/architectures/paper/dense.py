@@ -68,7 +68,7 @@ class DenseNetwork(PairNetwork):
     least_epochs = 35
 
     def __init__(self, blueprint: Blueprint, settings: Settings) -> None:
-        super().__init__(blueprint)
+        super().__init__(blueprint, settings)
         wiring = wire(blueprint, settings.width_rule)
         widths = np.bincount(wiring.levels[wiring.unit_pathway]).tolist()
         inputs = [len(blueprint.features) + len(blueprint.targets), *widths[:-1]]

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from biovnn_core.architectures.base import Task
 from biovnn_core.architectures.paper.pairs import Batch, Learner, PairNetwork
 from biovnn_core.architectures.paper.ranger import Ranger
 from biovnn_core.common.errors import InputError
@@ -22,6 +23,23 @@ from biovnn_core.common.settings import Settings
 
 # Calibration must never reverse or erase the network's ranking.
 LEAST_SLOPE = 0.01
+
+
+def fit(network: PairNetwork, task: Task) -> list[Epoch]:
+    """Train on a task's lines, less those of its inner fold, which decide when to stop."""
+    training, stopping = task.rows[task.inner < 0], task.rows[task.inner == 0]
+    inputs, labels = task.screened.inputs, task.screened.graded
+    return fit_by_descent(
+        network,
+        inputs[training],
+        labels[training],
+        inputs[stopping],
+        labels[stopping],
+        settings=task.settings,
+        seed=task.seed,
+        checkpoint=task.checkpoint,
+        on_epoch=task.on_epoch,
+    )
 
 
 def fit_by_descent(

@@ -25,7 +25,7 @@ def expression_mask(blueprint: Blueprint, wiring: Wiring, expression: Tensor, ru
     values = expression.cpu()
     spread = _median((values - _median(values)).abs()).nan_to_num(-1.0).numpy()
     mask = np.zeros((len(blueprint.targets), len(blueprint.features)), bool)
-    position = {gene: index for index, gene in enumerate(blueprint.features)}
+    position = {gene: index for index, gene in enumerate(blueprint.genes)}
     for target, gene in enumerate(blueprint.targets):
         if gene in position:
             mask[target, position[gene]] = True

@@ -35,7 +35,7 @@ class PaperNetwork(PairNetwork):
     running_variance: Tensor
 
     def __init__(self, blueprint: Blueprint, settings: Settings) -> None:
-        super().__init__(blueprint)
+        super().__init__(blueprint, settings)
         self.mask_rule = settings.mask_rule
         self.wiring = wiring = wire(blueprint, settings.width_rule)
         self.weights = nn.Parameter(torch.zeros(sum(wiring.part_sizes)))

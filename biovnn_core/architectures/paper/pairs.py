@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from biovnn_core.architectures.base import Blueprint, Network
+from biovnn_core.common.settings import Settings
 
 AUXILIARY_WEIGHT = 0.3
 NORM_EPSILON = 1e-5
@@ -48,9 +49,13 @@ class PairNetwork(Network):
     least_epochs: ClassVar[int]
     calibration: Tensor
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint, settings: Settings) -> None:
         super().__init__(blueprint)
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))
+
+    @classmethod
+    def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> Network:
+        return cls(blueprint, settings)
 
     def initialise(self, expression: Tensor, generator: torch.Generator) -> None:
         """Start afresh: fit what comes straight from the training lines, and draw the weights."""

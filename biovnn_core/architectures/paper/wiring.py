@@ -58,7 +58,7 @@ class Wiring:
             [hierarchy.position[child] for child in hierarchy.children[pathway]] for pathway in hierarchy.ids
         ]
         members = [hierarchy.genes[pathway] for pathway in hierarchy.ids]
-        self.features = _positions(members, blueprint.features)
+        self.features = _positions(members, blueprint.genes)
         self.targets = _positions(members, blueprint.targets)
 
         leaf = self.levels == 0
@@ -66,7 +66,7 @@ class Wiring:
         if width_rule == "code":
             widths = np.where(leaf, columns, _lengths(self.children)) // 5
         else:
-            modelled = frozenset(blueprint.features).union(blueprint.targets)
+            modelled = frozenset(blueprint.genes).union(blueprint.targets)
             widths = np.array([-(-3 * len(genes & modelled) // 10) for genes in members])
         self.widths = np.maximum(widths, LEAST_WIDTH)
         self.fan_in = np.where(leaf, columns, [self.widths[children].sum() for children in self.children])

@@ -94,7 +94,7 @@ def _same_file(one: Path, other: Path) -> bool:
     try:
         return one.samefile(other)
     except OSError:
-        return False
+        return _real(one) == _real(other)
 
 
 def _is_stream(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,9 @@ def dashboard(context: typer.Context) -> None:
     """Open the dashboard. Other options go to Streamlit."""
     from biovnn_core.common.paths import APP
 
-    os.execv(sys.executable, [sys.executable, "-m", "streamlit", "run", str(APP), *context.args])
+    # In this process, so that a signal reaches the server. Windows has no true exec, and its stand-in splits paths.
+    sys.argv = ["streamlit", "run", str(APP), *context.args]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 @app.command()
@@ -152,10 +155,18 @@ def delete(name: Name) -> None:
     from biovnn_core.runs.background import discard, runs
     from biovnn_core.storage import store
 
-    if not store.exists(name) and name in [run.name for run in runs()]:
+    has_run = name in [run.name for run in runs()]
+    if has_run and store.exists(name):
+        raise InputError(
+            f"Both a model and an unfinished run are named {name!r}, so nothing was removed. "
+            f"`biovnn discard {name}` removes the run and keeps the model; after it, this command removes the model."
+        )
+    if has_run:
         discard(name)
+        say(f"Discarded the run {name}.")
     else:
         store.delete(name)
+        say(f"Deleted the model {name}.")
 
 
 def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 Rule = Literal["code", "text"]
-Replace = Annotated[bool, typer.Option("--replace", help="Replace a model of this name, once the new one is whole.")]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Replace a stopped run of this name, and a model once the new one is whole.")
+]
 Device = Annotated[str, typer.Option(help="auto, cpu or cuda.")]
 
 
@@ -114,13 +116,27 @@ def demo(replace: Replace = False) -> None:
 
 
 @app.command()
-def resume(name: Name, background: Annotated[bool, typer.Option("--background", hidden=True)] = False) -> None:
+def resume(
+    name: Name,
+    device: Annotated[str | None, typer.Option(help="Go on with another device.")] = None,
+    background: Annotated[bool, typer.Option("--background", hidden=True)] = False,
+) -> None:
     """Go on with a run that was stopped."""
     from biovnn_core.runs.jobs import read_job
 
     if background and hasattr(os, "nice"):
         os.nice(10)  # The pages come first.
-    _run(read_job(name), background=background)
+    job = read_job(name)
+    _run(job.model_copy(update={"device": device or job.device}), resumed=True, background=background)
+
+
+@app.command()
+def discard(name: Name) -> None:
+    """Remove a stopped run and its checkpoints. A model of the same name stays."""
+    from biovnn_core.runs import background
+
+    background.discard(name)
+    say(f"Discarded the run {name}.")
 
 
 def _targets(choice: str) -> str | tuple[str, ...]:
@@ -149,10 +165,11 @@ def _progress_bar() -> Any:
     return progress.Progress(*columns, console=Console(stderr=True), transient=True)
 
 
-def _run(job: "Job", *, background: bool = False) -> None:
+def _run(job: "Job", *, resumed: bool = False, background: bool = False) -> None:
     from biovnn_core.cli.models import print_evaluation
     from biovnn_core.common.progress import Progress
     from biovnn_core.runs.jobs import forget_if_empty, run_job
+    from biovnn_core.storage.store import NameTaken
 
     with _progress_bar() as bar:
         task = bar.add_task("Loading", total=1)
@@ -167,10 +184,12 @@ def _run(job: "Job", *, background: bool = False) -> None:
                 say(note)
 
         try:
-            model = run_job(job, show)
+            model = run_job(job, show, awaited=background)
+        except NameTaken as error:
+            raise InputError(f"{str(error).removesuffix('.')} (--replace).") from None
         except InputError:
             # The message is on the terminal, so a run that never got going need not wait to be resumed.
-            if not background:
+            if not resumed:
                 forget_if_empty(job.name)
             raise
     print_evaluation(model, model.evaluation)

@@ -4,18 +4,17 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 from dataclasses import dataclass
+from typing import Any
 
 from filelock import Timeout
 
-from biovnn_core.common.paths import cache_dir
+from biovnn_core.common.errors import InputError
+from biovnn_core.common.paths import runs_dir
 from biovnn_core.runs.jobs import Job, claim, run_folder, run_lock, write_job
-from biovnn_core.runs.status import STARTING, Status, read_status, write_status
+from biovnn_core.runs.status import Status, read_status, write_status
 from biovnn_core.storage import store
 
-# How long a new process may take to pick up its lock before it counts as dead.
-START_SECONDS = 20
 # Looking takes the lock for an instant, and two sessions must not take each other for a run.
 _LOOKING = threading.Lock()
 
@@ -37,13 +36,13 @@ def start(job: Job) -> None:
         write_status(folder, Status())
     command = [sys.executable, "-m", "biovnn_core", "resume", job.name, "--background"]
     silent = subprocess.DEVNULL
-    process = subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent, start_new_session=True)
+    process = subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent, **_detached())
     threading.Thread(target=process.wait, daemon=True).start()
 
 
 def runs() -> list[Run]:
     """All unfinished runs, those started from the command line included."""
-    names = sorted(path.parent.name for path in cache_dir().glob("runs/*/job.json"))
+    names = sorted(path.parent.name for path in runs_dir().glob("*/job.json"))
     return [_run(name) for name in names if store.NAME.fullmatch(name)]
 
 
@@ -56,16 +55,23 @@ def cancel(name: str) -> None:
 def discard(name: str) -> None:
     """Forget a stopped run and its checkpoints."""
     with claim(name) as folder:
-        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():
+            raise InputError(f"There is no unfinished run named {name!r}.")
+        shutil.rmtree(folder)
+
+
+def _detached() -> dict[str, Any]:
+    """What keeps Ctrl+C, or closing the server's terminal, from reaching a new process."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
 
 
 def _run(name: str) -> Run:
-    status = read_status(run_folder(name))
     try:
         with _LOOKING, run_lock(name).acquire(timeout=0):
-            running = status.step == STARTING and time.time() - status.updated < START_SECONDS
-    except Timeout:
-        running = True
-    except OSError:
-        running = False  # A read-only store can have no run.
-    return Run(name, running, status)
+            status = read_status(run_folder(name))
+            return Run(name, status.is_starting, status)
+    except OSError as error:
+        # Any other error is a read-only store, which can have no run.
+        return Run(name, isinstance(error, Timeout), read_status(run_folder(name)))

@@ -1,5 +1,6 @@
 """A whole run, from files to a stored model, as something that can be written down and taken up again."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,10 +12,10 @@ from pydantic import BaseModel, field_validator
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import replace_file
-from biovnn_core.common.paths import cache_dir
+from biovnn_core.common.paths import runs_dir
 from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.common.settings import Settings
-from biovnn_core.runs.status import recording
+from biovnn_core.runs.status import read_status, recording
 from biovnn_core.storage import store
 
 if TYPE_CHECKING:
@@ -61,6 +62,15 @@ class Job(BaseModel):
         """A run may be taken up from another folder."""
         return value.expanduser().absolute() if isinstance(value, Path) else value
 
+    def is_same_work(self, other: "Job") -> bool:
+        """Whether both would train the same model, however their paths are spelt and on whatever device."""
+
+        def work(job: Job) -> dict[str, object]:
+            fields = job.model_dump(exclude={"device", "replace"})
+            return {key: os.path.realpath(value) if isinstance(value, Path) else value for key, value in fields.items()}
+
+        return work(self) == work(other)
+
 
 def demo_job(name: str = DEMO, *, replace: bool = False) -> Job:
     """The model that the dashboard opens on until there is a real one."""
@@ -69,46 +79,58 @@ def demo_job(name: str = DEMO, *, replace: bool = False) -> Job:
 
 def run_folder(name: str) -> Path:
     """Where an unfinished run keeps its job and its checkpoints."""
-    return cache_dir() / "runs" / store.check_name(name)
+    return runs_dir() / store.check_name(name)
 
 
 def run_lock(name: str) -> FileLock:
     """The lock that a run holds for as long as its process lives."""
-    return FileLock(cache_dir() / "runs" / ".locks" / store.check_name(name))
+    return FileLock(runs_dir() / ".locks" / store.check_name(name))
 
 
 @contextmanager
-def claim(name: str) -> Iterator[Path]:
-    """Hold a run's name and folder, or say who does."""
+def claim(name: str, *, awaited: bool = False) -> Iterator[Path]:
+    """Hold a run's name and folder, or say who does.
+
+    Between a start in the background and the new process taking the lock, the name is kept for that process,
+    which passes ``awaited``.
+    """
+    busy = InputError(f"A run named {name!r} is already training. Wait for it, or choose another name.")
     try:
         # The wait covers a page that is only looking.
         with run_lock(name).acquire(timeout=1):
+            if read_status(run_folder(name)).is_starting and not awaited:
+                raise busy
             yield run_folder(name)
     except Timeout:
-        raise InputError(f"A run named {name!r} is already training. Wait for it, or choose another name.") from None
+        raise busy from None
     except OSError as error:
         raise store.unwritable(error) from None
 
 
 def write_job(job: Job) -> None:
-    """Put a job in its run's folder, which the caller has claimed."""
+    """Put a job in its run's folder, which the caller has claimed. Other work gives way only on request."""
     if not job.replace:
         store.check_free(job.name)
+        stopped = _stored_job(job.name)
+        if stopped and not stopped.is_same_work(job) and not _failed_before_any_work(job.name):
+            raise store.NameTaken(
+                f"A stopped run named {job.name!r} has other files or settings. Resume or discard it, "
+                "choose another name, or ask to replace it."
+            )
     run_folder(job.name).mkdir(exist_ok=True)
     replace_file(run_folder(job.name) / "job.json", job.model_dump_json().encode())
 
 
 def read_job(name: str) -> Job:
     """The job of an unfinished run."""
-    try:
-        return Job.model_validate_json((run_folder(name) / "job.json").read_bytes())
-    except (OSError, ValueError):
-        raise InputError(f"There is no unfinished run named {name!r}.") from None
+    if job := _stored_job(name):
+        return job
+    raise InputError(f"There is no unfinished run named {name!r}.")
 
 
-def run_job(job: Job, progress: OnProgress = quiet) -> "Model":
+def run_job(job: Job, progress: OnProgress = quiet, *, awaited: bool = False) -> "Model":
     """Read, train and store. The same job, run again after a kill, goes on from its last checkpoint."""
-    with claim(job.name) as folder:
+    with claim(job.name, awaited=awaited) as folder:
         write_job(job)
         with recording(folder, progress) as report:
             cohort = _cohort(job, report)
@@ -125,10 +147,22 @@ def run_job(job: Job, progress: OnProgress = quiet) -> "Model":
 
 
 def forget_if_empty(name: str) -> None:
-    """Remove a stopped run that has no checkpoint."""
+    """Remove a run that failed before its first checkpoint."""
     with suppress(InputError), claim(name) as folder:
-        if not any(folder.glob("*/*.safetensors")):
+        if _failed_before_any_work(name):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _stored_job(name: str) -> Job | None:
+    try:
+        return Job.model_validate_json((run_folder(name) / "job.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def _failed_before_any_work(name: str) -> bool:
+    folder = run_folder(name)
+    return read_status(folder).error is not None and not any(folder.glob("*/*.safetensors"))
 
 
 def download_table(release: str) -> "pd.DataFrame":

@@ -14,6 +14,8 @@ from biovnn_core.common.files import replace_file
 from biovnn_core.common.progress import Epoch, OnProgress, Progress
 
 STARTING = "Starting"
+# How long a new process may take to pick up its lock before it counts as dead.
+START_SECONDS = 20
 CANCELLED_EXIT = 130
 WRITE_EVERY = 0.3
 
@@ -27,6 +29,11 @@ class Status(BaseModel):
     history: dict[int, list[Epoch]] = {}
     error: str | None = None
     updated: float = Field(default_factory=time.time)
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether a process was started for the run, and may yet take it up."""
+        return self.step == STARTING and time.time() - self.updated < START_SECONDS
 
 
 def read_status(folder: Path) -> Status:
@@ -56,9 +63,11 @@ def recording(folder: Path, progress: OnProgress) -> Iterator[OnProgress]:
             status.history.setdefault(update.fold, []).append(update.epoch)
         # What checkpoints replay in an instant says nothing about the pace.
         now = time.monotonic()
-        if not update.done or (len(marks) == 1 and now - marks[0][0] < 0.5):
+        is_new_stage = not marks or not update.done or update.done < marks[0][1]
+        if is_new_stage or (len(marks) == 1 and now - marks[0][0] < 0.5):
             marks[:] = [(now, update.done)]
-        elif marks and update.done > marks[0][1]:
+            status.seconds_left = None
+        elif update.done > marks[0][1]:
             marks[1:] = [(now, update.done)]
             status.seconds_left = (now - marks[0][0]) / (update.done - marks[0][1]) * (1 - update.done)
 

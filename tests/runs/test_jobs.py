@@ -68,7 +68,7 @@ def test_checkpoints_of_other_settings_are_not_used(files):
     with pytest.raises(KeyboardInterrupt):
         run_job(job(files), stop)
     assert len(checkpoints()) == 2
-    resumed, fresh = (run_job(job(files, name, settings=Settings(seed=1))) for name in ("m", "fresh"))
+    resumed, fresh = (run_job(job(files, name, settings=Settings(seed=1), replace=True)) for name in ("m", "fresh"))
     pd.testing.assert_frame_equal(resumed.predictions, fresh.predictions, check_exact=True)
 
 

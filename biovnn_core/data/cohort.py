@@ -1,7 +1,7 @@
 """Everything that a model is trained from, read and lined up."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,7 +12,9 @@ from biovnn_core.common.files import digest
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.features import EXPRESSION, Measurements
 from biovnn_core.data.lines import find_lines, read_lines
+from biovnn_core.data.matrices import some
 from biovnn_core.data.outcomes import Outcome, read_dependency
+from biovnn_core.data.plausibility import refuse_calls, refuse_screen_as_expression, refuse_upside_down
 from biovnn_core.reference.knowledge import Reference, read_reference
 
 Table: TypeAlias = str | Path | pd.DataFrame
@@ -34,7 +36,7 @@ class Cohort:
     inputs
         The sha256 of each file that was read, by file name.
     notes
-        What the readers had to say.
+        How the files were read, and what was matched and lost, as sentences.
     """
 
     expression: pd.DataFrame
@@ -58,6 +60,7 @@ def read_cohort(
     samples: Table | None = None,
     reference: Reference | str | Path | None = None,
     lines: Collection[str] | None = None,
+    cut: float | None = None,
 ) -> Cohort:
     """Read a cohort from files or DataFrames.
 
@@ -71,35 +74,73 @@ def read_cohort(
         A folder of Reactome and DGIdb files, or what ``read_reference`` made. By default, the embedded Reactome.
     lines
         Ids or names of the lines whose labels may be used; the others become unscreened lines.
+    cut
+        The value at which a line is dependent. By default a probability of 0.5, or a gene effect of -0.5.
     """
     if not isinstance(reference, Reference):
         reference = read_reference(reference)
     read = read_expression(expression)
     values = read.values.sort_index().sort_index(axis="columns")
-    metadata = read_lines(pd.DataFrame({"name": values.index}, index=values.index) if samples is None else samples)
-    if metadata.index.intersection(values.index).empty:
-        raise InputError(
-            f"The metadata names none of the lines: it has {metadata.index[0]!r}, "
-            f"expression has {values.index[0]!r}. Put the lines' ids in its first column."
-        )
-    metadata = metadata.reindex(values.index.rename("line"))
-    metadata["name"] = metadata["name"].fillna(metadata.index.to_series())
-    screens, _ = read_dependency(dependency)
-    screened = values.index.intersection(screens.values.dropna(how="all").index)
+    refuse_calls(values)
+    notes = [line for report in read.reports for line in report.lines()]
+    metadata = metadata_of(values.index, samples)
+
+    screens, report = read_dependency(dependency, cut=cut)
+    refuse_upside_down(screens, report.file)
+    notes += [*report.lines(), f"{screens.label} is what the model predicts."]
+    labels = _match_screens(screens.values.dropna(how="all"), metadata, notes)
     if lines is not None:
-        screened = screened[screened.isin(find_lines(lines, metadata))]
-    if len(screened) < FEWEST_LINES:
+        listed = dict(zip(lines, find_lines(lines, metadata), strict=True))
+        labels = labels[labels.index.isin(listed.values())]
+        notes.append(f"{len(labels):,} of the {len(listed):,} listed lines are among them, and only they are used.")
+        if unmatched := [name for name, line in listed.items() if line is None]:
+            notes.append(f"Listed, and not found: {some(unmatched)}.")
+    if len(labels) < FEWEST_LINES:
         raise InputError(
-            f"Only {len(screened)} {'' if lines is None else 'of the listed '}lines have both expression and "
+            f"Only {len(labels)} {'' if lines is None else 'of the listed '}lines have both expression and "
             f"dependency, and training needs {FEWEST_LINES}. Check that the files name lines alike: expression "
             f"has {values.index[0]!r}, dependency has {screens.values.index[0]!r}."
         )
-    files = [Path(table) for table in (expression, dependency, samples) if isinstance(table, str | Path)]
+    outcome = replace(screens, values=labels.sort_index().sort_index(axis="columns"))
+    refuse_screen_as_expression(values, outcome)
+    if samples is not None:
+        known = metadata.loc[labels.index, ["lineage", "patient"]].count()
+        notes.append(
+            f"The metadata gives the lineage of {known['lineage']:,} of the {len(labels):,} lines to learn from, and "
+            f"the patient of {known['patient']:,}."
+        )
+    files = [Path(table).expanduser() for table in (expression, dependency, samples) if isinstance(table, str | Path)]
     return Cohort(
         expression=values,
-        dependency=screens.take(screened, sorted(screens.values.columns)),
+        dependency=outcome,
         lines=metadata,
         reference=reference,
         inputs={path.name: digest(path, "sha256") for path in (*files, *reference.files)},
-        notes=[line for report in read.reports for line in report.lines()],
+        notes=notes,
     )
+
+
+def metadata_of(ids: pd.Index, samples: Table | None) -> pd.DataFrame:
+    """A row for each of these lines, from the row of ``samples`` that has its id or its name."""
+    table = read_lines(pd.DataFrame({"name": ids}, index=ids) if samples is None else samples)
+    rows = find_lines(ids, table)
+    if not any(rows):
+        raise InputError(
+            f"The metadata names none of the lines: it has {table.index[0]!r}, "
+            f"expression has {ids[0]!r}. Put the lines' ids in its first column."
+        )
+    metadata = table.reindex(rows).set_axis(ids.rename("line"))
+    return metadata.assign(name=metadata["name"].fillna(metadata.index.to_series()))
+
+
+def _match_screens(screens: pd.DataFrame, metadata: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The rows of the lines that have expression, under its ids. R turns ACH-000001 into ACH.000001."""
+    found = pd.Series(find_lines(screens.index, metadata), screens.index, dtype="str")
+    is_same = found == found.index
+    found = found[is_same | (found.notna() & ~found.duplicated(keep=False))]
+    notes.append(f"{len(found):,} of the {len(screens):,} screened lines have expression.")
+    if renamed := [f"{name} → {line}" for name, line in found.items() if name != line]:
+        notes.append(f"Matched {len(renamed):,} of them by another spelling or name: {some(renamed, most=3)}.")
+    if lost := list(screens.index.difference(found.index)):
+        notes.append(f"Left out for having no expression under that name: {some(lost)}.")
+    return screens.loc[found.index].set_axis(found.tolist())

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.data.plausibility import refuse_calls
 from biovnn_core.data.ranks import match_distribution
 
 EXPRESSION = "expression"
@@ -71,6 +72,7 @@ def _check_expression(values: pd.DataFrame) -> None:
         )
     if (flat := values.max(axis=1) == values.min(axis=1)).any():
         raise InputError(f"Every gene has the same value in {flat.idxmax()!r}. Remove that sample, or check it.")
+    refuse_calls(values)
 
 
 KINDS = {EXPRESSION: Kind(_expressed, _check_expression, match_distribution)}

@@ -76,7 +76,11 @@ class Outcome:
 def read_dependency(source: Source | pd.DataFrame, *, cut: float | None = None) -> tuple[Outcome, ReadReport]:
     """Read a CRISPR screen, with genes in its rows or in its columns, and recognise its scale."""
     values, report = read_matrix(source)
-    return Outcome(values, _recognise(values.to_numpy(), report.file), cut), report
+    kind = _recognise(values.to_numpy(), report.file)
+    if cut is not None and not (cut < 0 if SCALES[kind].falls else 0 < cut <= 1):
+        needed = "below 0" if SCALES[kind].falls else "above 0 and at most 1"
+        raise InputError(f"The cut {cut:g} does not suit {report.file}, a {SCALES[kind].name}: it must be {needed}.")
+    return Outcome(values, kind, cut), report
 
 
 def _recognise(numbers: np.ndarray, file: str) -> str:
@@ -92,5 +96,6 @@ def _recognise(numbers: np.ndarray, file: str) -> str:
     raise InputError(
         f"{file} does not look like dependency: its values run from {lowest:.3g} to {highest:.3g}. "
         "Give probabilities from 0 to 1, calls of 0 and 1, or gene effect (0 for no effect, -1 for a typical "
-        "essential gene). If this is expression, the two files may be swapped."
+        "essential gene). If this is expression, the two files may be swapped. If it is gene effect upside down, "
+        "negate it."
     )

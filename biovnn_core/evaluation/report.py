@@ -12,6 +12,7 @@ from biovnn_core.numerics.statistics import held_out_p, q_values
 CLASS_CUTS = (30, 20, 10, 5, 1)
 FEWEST_TO_TEST = 5
 VERDICT_FDR = 0.05
+LEAST_LINEAGE_SHARE = 0.5
 METHOD_NAMES = {
     "model": "This model",
     "gene_mean": "Gene mean",
@@ -21,6 +22,7 @@ METHOD_NAMES = {
     "forest": "Random forest",
 }
 BEYOND_LINEAGE, LIKE_LINEAGE = "Predictable, better than lineage", "Predictable, no better than lineage"
+PREDICTABLE = "Predictable, lineage not known"
 UNPREDICTABLE, UNTESTED = "Not predictable", "Too few lines to tell"
 
 
@@ -58,8 +60,29 @@ class Evaluation:
         )
 
 
+def with_lineage(held_out: pd.Series, training: pd.Series) -> np.ndarray:
+    """Which held-out lines can be compared with a lineage mean: none, unless most have a lineage that recurs."""
+    counts = training.value_counts()
+    recurring = counts.index[counts > 1]
+    if len(recurring) < 2 or held_out.isin(recurring).mean() < LEAST_LINEAGE_SHARE:
+        return np.zeros(len(held_out), bool)
+    return held_out.isin(counts.index).to_numpy()
+
+
+def without_lineage(evaluation: Evaluation) -> Evaluation:
+    """The same evaluation with nothing said of lineage."""
+    genes = evaluation.genes.assign(lineage_q=np.nan, beats_lineage=False, lineage_mean_auroc=np.nan)
+    genes["verdict"] = genes["verdict"].mask(genes["predictable"], PREDICTABLE)
+    curves = evaluation.curves
+    return Evaluation(evaluation.methods.drop("lineage_mean"), genes, curves[curves["method"] != "lineage_mean"])
+
+
 def evaluate(
-    predicted: dict[str, np.ndarray], calls: pd.DataFrame, folds: np.ndarray, screened: pd.DataFrame
+    predicted: dict[str, np.ndarray],
+    calls: pd.DataFrame,
+    folds: np.ndarray,
+    screened: pd.DataFrame,
+    has_lineage: np.ndarray,
 ) -> Evaluation:
     """Score each method's held-out predictions, and give each gene the verdict of ``model``.
 
@@ -71,12 +94,14 @@ def evaluate(
         The same lines' calls, and the fold that held each out.
     screened
         The calls of all lines of the training cohort, whose classes decide which targets are scored.
+    has_lineage
+        From :func:`with_lineage`. The model is compared with the lineage mean on these lines alone.
     """
     labels = calls.to_numpy()
     dependent, nondependent = (labels == 1).sum(axis=0), (labels == 0).sum(axis=0)
     rarer = np.minimum(dependent, nondependent)
     aurocs = {method: gene_auroc(values, labels, folds) for method, values in predicted.items()}
-    model, lineage = aurocs["model"], aurocs["lineage_mean"]
+    model = aurocs["model"]
     auprc = gene_auprc(predicted["model"], labels)
 
     genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=calls.columns)
@@ -91,7 +116,12 @@ def evaluate(
     genes["q"] = q_values(genes["p"])
     genes["predictable"] = genes["q"] < VERDICT_FDR
     # The two predictors are compared as fitted, so this paired test has the plain variance.
-    p = held_out_p(model.value - lineage.value, np.square(model.influence - lineage.influence).sum(axis=0), folds=1)
+    ours, lineage = model, aurocs["lineage_mean"]
+    if not has_lineage.all():
+        known = np.where(has_lineage[:, None], labels, np.nan)
+        ours, lineage = (gene_auroc(predicted[method], known, folds) for method in ("model", "lineage_mean"))
+        aurocs["lineage_mean"] = lineage
+    p = held_out_p(ours.value - lineage.value, np.square(ours.influence - lineage.influence).sum(axis=0), folds=1)
     genes["lineage_q"] = q_values(np.where(genes["q"].notna(), p, np.nan))
     genes["beats_lineage"] = genes["predictable"] & (genes["lineage_q"] < VERDICT_FDR)
     genes["verdict"] = np.select(
@@ -109,7 +139,10 @@ def evaluate(
         if method != "model":
             genes[f"{method}_auroc"] = by_gene
     table = pd.DataFrame(methods).T[["pooled_auroc", "pooled_auprc", "per_gene_auroc", "brier"]]
-    return Evaluation(table.rename_axis("method"), genes.rename_axis("gene"), pd.concat(curves, ignore_index=True))
+    evaluation = Evaluation(
+        table.rename_axis("method"), genes.rename_axis("gene"), pd.concat(curves, ignore_index=True)
+    )
+    return evaluation if has_lineage.any() else without_lineage(evaluation)
 
 
 def _class_cut(rarer: np.ndarray) -> int:

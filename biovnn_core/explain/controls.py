@@ -1,16 +1,20 @@
 """A model beside its controls, on its own folds or on a later release's lines (the paper's Figs. 2 and 3)."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.data.cohort import Table
+from biovnn_core.data.cohort import Table, metadata_of
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.outcomes import read_dependency
+from biovnn_core.data.plausibility import refuse_upside_down
 from biovnn_core.data.ranks import match_distribution
+from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import gene_auroc, pooled
-from biovnn_core.evaluation.report import Evaluation, evaluate
+from biovnn_core.evaluation.report import Evaluation, evaluate, with_lineage
 from biovnn_core.model.model import Model, mean_probability
 
 FEWEST_NEW_LINES = 10
@@ -28,20 +32,35 @@ def fold_scores(model: Model) -> pd.DataFrame:
     return _by_fold(model, rows)
 
 
-def later_release(model: Model, expression: Table, dependency: Table) -> tuple[Evaluation, pd.DataFrame]:
+def later_release(
+    model: Model, expression: Table, dependency: Table, *, samples: Table | None = None
+) -> tuple[Evaluation, pd.DataFrame]:
     """Score a model on the lines of another release that it has no labels of: the time-stamped experiment.
 
-    Lines from a patient whom the model was trained on are left out, where its metadata says so.
+    Lines are left out if they come from a patient whom the model was trained on, or have near-identical expression
+    to a line that it was trained on. ``samples`` is that release's metadata, for lines that the model's own lacks.
 
     Returns
     -------
     The evaluation of the final prediction beside the baselines, and each fold's network as in :func:`fold_scores`.
     """
     values, screens = read_expression(expression).values, read_dependency(dependency)[0]
-    trained, patients = model.measured.values.index, model.lines["patient"]
-    related = patients.index[patients.isin(patients[trained].dropna())]
+    if screens.kind == model.measured.kind:
+        screens = replace(screens, cut=model.measured.cut)
+    refuse_upside_down(screens, "The later screen")
+    trained = model.measured.values.index
     labels = screens.calls.reindex(columns=model.predictions.columns).dropna(how="all")
-    new = labels.index.intersection(values.index).difference(trained.union(related))
+    new = labels.index.intersection(values.index).difference(trained)
+    lines = model.lines[["lineage", "patient"]].reindex(trained.append(new))
+    if samples is not None:
+        lines = lines.fillna(metadata_of(lines.index, samples)[["lineage", "patient"]])
+    training = model.expression.loc[trained]
+    matched = match_distribution(
+        values.loc[new].reindex(columns=training.columns).to_numpy(), training.to_numpy(), False
+    )
+    both = pd.concat([training, pd.DataFrame(matched, new, training.columns)])
+    related = related_sets(replicate_sets(both), lines["patient"])
+    new = new[~np.isin(related[len(trained) :], related[: len(trained)])]
     if len(new) < FEWEST_NEW_LINES:
         raise InputError(
             f"These files have {len(new)} lines that are new to {model.name} and have both expression and labels for "
@@ -50,15 +69,11 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
     labels, values = labels.loc[new], values.loc[new]
     inputs = model.read_samples(values).inputs
 
-    training = model.expression.loc[trained]
-    matched = match_distribution(
-        values.reindex(columns=training.columns).to_numpy(), training.to_numpy(), as_percentiles=False
-    )
     others = baselines.cross_validate(
         baselines.ALWAYS,
-        pd.concat([training, pd.DataFrame(matched, new, training.columns)]),
+        both.loc[trained.append(new)],
         pd.concat([model.measured.graded, labels]),
-        model.lines["lineage"].reindex(trained.append(new)),
+        lines.loc[trained.append(new), "lineage"],
         np.repeat([-1, 0], [len(trained), len(new)]),
     )
     evaluation = evaluate(
@@ -66,6 +81,7 @@ def later_release(model: Model, expression: Table, dependency: Table) -> tuple[E
         labels,
         np.zeros(len(new), int),
         model.measured.calls,
+        with_lineage(lines.loc[new, "lineage"], lines.loc[trained, "lineage"]),
     )
     scored = evaluation.genes["scored"].to_numpy()
     rows = [_scores(mean_probability([network], inputs), labels.to_numpy(), scored) for network in model.networks]

@@ -28,6 +28,8 @@ class Manifest(BaseModel):
         New for each trained model, so that nothing cached for one is shown for its replacement.
     inputs
         The sha256 of each input file.
+    report
+        How those were read, what was matched and lost, and what was chosen to learn from.
     data
         A hash of the numbers, genes and wiring that it was trained on.
     split
@@ -49,6 +51,7 @@ class Manifest(BaseModel):
     settings: Settings
     simulated: bool
     inputs: dict[str, str]
+    report: list[str] = []
     data: str
     split: str
     device: str

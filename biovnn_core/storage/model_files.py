@@ -26,6 +26,7 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
     """The name and content of each file but the manifest."""
     hierarchy, measurements = model.hierarchy, model.dataset.measurements
     axes = {
+        "manifest": model.manifest.model_dump(mode="json", exclude={"checksums"}),
         "measurements": {kind: list(table.columns) for kind, table in measurements.items()},
         "features": model.blueprint.features,
         "targets": model.blueprint.targets,
@@ -71,6 +72,8 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
         return pd.read_parquet(BytesIO(read(f"{name}.parquet")))
 
     axes = json.loads(read("axes.json"))
+    if Manifest(**axes["manifest"], checksums=manifest.checksums) != manifest:
+        raise ValueError("manifest.json has changed since it was saved")
     pathways, targets = axes["pathways"], pd.Index(axes["targets"])
     hierarchy = Hierarchy.build(
         {key: pathway["genes"] for key, pathway in pathways.items()},

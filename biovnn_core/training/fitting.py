@@ -11,7 +11,7 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from biovnn_core.architectures.base import Blueprint, Network, Screened, Task
@@ -54,12 +54,23 @@ class Fitter:
         screened, folds = self.screened.to(device), self.settings.folds
         count = folds + 1 if ARCHITECTURES[self.settings.architecture].refits else folds
         fitted: list[Fitted] = []
+        self._drop_damaged_checkpoints()
         for number in range(count):
             step = f"Fold {number + 1} of {folds}" if number < folds else "Refit on all lines"
             self.progress(Progress(step, FITTING_SHARE * number / count))
             expected = min(self.settings.max_epochs, fmean([len(fit.history) for fit in fitted] or [USUAL_EPOCHS]))
             fitted.append(self._fit(number, screened, partial(self._report_epoch, step, number, count, expected)))
         return fitted
+
+    def _drop_damaged_checkpoints(self) -> None:
+        for path in sorted(self.checkpoints.glob("*.safetensors")) if self.checkpoints else []:
+            try:
+                with safe_open(path, "pt"):
+                    pass
+            except SafetensorError:
+                path.unlink()
+                note = f"The checkpoint {path.name} was damaged, so its work is done again."
+                self.progress(Progress("Checking the checkpoints", 0.0, notes=(note,)))
 
     def _fit(self, number: int, screened: Screened, on_epoch: Callable[[Epoch], None]) -> Fitted:
         architecture, device = ARCHITECTURES[self.settings.architecture], screened.inputs.device

@@ -13,15 +13,17 @@ from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort
 from biovnn_core.data.features import EXPRESSION
+from biovnn_core.data.matrices import some
+from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.evaluation import baselines
-from biovnn_core.evaluation.report import Evaluation, evaluate
+from biovnn_core.evaluation.report import Evaluation, evaluate, with_lineage
 from biovnn_core.model.dataset import Dataset
 from biovnn_core.model.manifest import FORMAT, Manifest
 from biovnn_core.model.model import Model, mean_probability
 from biovnn_core.model.preprocessing import Preprocessing
 from biovnn_core.training.devices import on_device
 from biovnn_core.training.fitting import FITTING_SHARE, Fitter
-from biovnn_core.training.selection import select
+from biovnn_core.training.selection import describe_selection, select
 from biovnn_core.training.splits import assign_folds
 
 
@@ -53,7 +55,12 @@ def train(
     measurements = {kind: table.reindex(lines.index) for kind, table in cohort.measurements.items()}
     preprocessing = Preprocessing.fit(blueprint.features, measurements, ranks=architecture.takes_ranks)
     inputs = preprocessing.training_inputs(measurements)
-    folds = assign_folds(lines.loc[labelled], folds=settings.folds, seed=settings.seed)
+    replicates = replicate_sets(measurements[EXPRESSION].loc[labelled])
+    split_by = lines.loc[labelled, ["lineage", "patient"]]
+    split_by["related"] = related_sets(replicates, split_by["patient"])
+    folds = assign_folds(split_by, folds=settings.folds, seed=settings.seed)
+    notes = [describe_selection(cohort, settings, blueprint), *_describe_replicates(lines["name"], replicates)]
+    progress(Progress("Choosing genes and pathways", 0.0, notes=tuple(notes)))
     dataset = Dataset(lines, folds, measurements, outcome)
 
     screened = Screened(inputs[: len(folds)], *map(_tensor, [outcome.calls, outcome.graded, cohort.dependency.graded]))
@@ -62,7 +69,7 @@ def train(
         checkpoints /= _hash((FORMAT, data, settings), [])
         checkpoints.mkdir(parents=True, exist_ok=True)
     fitted = on_device(
-        device, Fitter(blueprint, settings, screened, lines, folds, checkpoints, progress).fit_all, progress
+        device, Fitter(blueprint, settings, screened, split_by, folds, checkpoints, progress).fit_all, progress
     )
     del screened
     networks = [fit.network for fit in fitted[: settings.folds]]
@@ -84,6 +91,7 @@ def train(
             settings=settings,
             simulated=cohort.simulated,
             inputs=cohort.inputs,
+            report=[*cohort.notes, *notes],
             data=data,
             split=_hash((list(labelled), blueprint.targets, folds.tolist()), [outcome.values.to_numpy()]),
             device=fitted[-1].device,
@@ -115,10 +123,18 @@ def score(predictions: pd.DataFrame, dataset: Dataset, *, forest: bool) -> Evalu
         dataset.lines.loc[labels.index, "lineage"],
     )
     others = baselines.cross_validate(methods, expression, dataset.outcome.graded, lineages, folds)
-    held_out = labels[folds >= 0]
-    return evaluate(
-        {"model": predictions.loc[held_out.index].to_numpy(), **others}, held_out, folds[folds >= 0], labels
-    )
+    held_out = folds >= 0
+    predicted = {"model": predictions.to_numpy()[: len(folds)][held_out], **others}
+    return evaluate(predicted, labels[held_out], folds[held_out], labels, with_lineage(lineages[held_out], lineages))
+
+
+def _describe_replicates(names: pd.Series, replicates: np.ndarray) -> list[str]:
+    sets = names.iloc[: len(replicates)].groupby(replicates).agg(list)
+    alike = [" = ".join(members) for members in sets if len(members) > 1]
+    if not alike:
+        return []
+    counted = "1 set of lines has" if len(alike) == 1 else f"{len(alike):,} sets of lines have"
+    return [f"{counted} near-identical expression, and each set is held out together: {some(alike)}."]
 
 
 def _tensor(table: pd.DataFrame) -> torch.Tensor:

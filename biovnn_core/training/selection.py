@@ -15,6 +15,7 @@ from biovnn_core.training.shuffle import shuffle_hierarchy
 OUTSIDE = "outside"
 FEWEST_PER_CLASS = 6
 FEWEST_GENES = 5
+MOST_PAPER_FEATURES = 10_000
 SELECTIVE_RANGE = (0.05, 0.95)
 
 
@@ -31,7 +32,10 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
     wired = [feature for feature in features if feature.name in hierarchy.genes[ROOT]]
     if len(wired) < FEWEST_GENES:
         raise InputError(f"Only {len(wired)} expressed genes are in any pathway. Check the gene sets and names.")
-    features = wired if as_paper else features
+    if as_paper:
+        deviation = cohort.expression.loc[screened, [feature.name for feature in wired]].std()
+        most_variable = set(deviation.nlargest(MOST_PAPER_FEATURES).index)
+        features = [feature for feature in wired if feature.name in most_variable]
     targets = _targets(cohort, settings)
 
     measured = {feature.name for feature in features}
@@ -55,6 +59,20 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
     return Blueprint(hierarchy, features, targets, [*map(cohort.dependency.genes_behind, targets)])
 
 
+def describe_selection(cohort: Cohort, settings: Settings, blueprint: Blueprint) -> str:
+    """What :func:`select` chose, as a sentence."""
+    if isinstance(settings.targets, tuple):
+        rule = "those that were named"
+    elif settings.targets == "default" and cohort.reference.druggable is None:
+        rule = "the selective ones, since there is no DGIdb to tell the druggable"
+    else:
+        rule = f"by the rule {settings.targets!r}"
+    return (
+        f"{len(blueprint.targets):,} of the {cohort.dependency.values.shape[1]:,} screened genes are targets ({rule}), "
+        f"and {len(blueprint.features):,} of the {cohort.expression.shape[1]:,} genes with expression are features."
+    )
+
+
 def _targets(cohort: Cohort, settings: Settings) -> list[str]:
     calls = cohort.dependency.calls
     genes, rule, dependent, screened = calls.columns, settings.targets, calls.sum().astype(int), calls.count()
@@ -67,6 +85,11 @@ def _targets(cohort: Cohort, settings: Settings) -> list[str]:
     learnable = (dependent >= FEWEST_PER_CLASS) & (screened - dependent >= FEWEST_PER_CLASS)
     chosen = selective = learnable & share.between(*SELECTIVE_RANGE)
     reference = cohort.reference
+    if rule == "druggable" and reference.druggable is None:
+        raise InputError(
+            "Druggable targets need DGIdb. Give a reference folder that holds its interactions.tsv and "
+            "categories.tsv, or choose the selective targets."
+        )
     if rule != "selective" and reference.druggable is not None:
         chosen = learnable & genes.isin(reference.druggable & reference.hierarchy.genes[ROOT])
         if rule == "default" and not ARCHITECTURES[settings.architecture].follows_paper:

@@ -27,7 +27,7 @@ def simulate(lines, seed=0):
     """Simulated lines in which each dependency follows one gene of its pathway, with gaps in both tables."""
     generator = torch.Generator().manual_seed(seed)
     scores = torch.randn(lines, 12, generator=generator)
-    labels = (4 * scores[:, [2, 2, 8]] - torch.tensor([2.0, 3.0, 2.0])).sigmoid()
+    labels = (4 * scores[:, [2, 2, 8]] > torch.tensor([2.0, 3.0, 2.0])).float()
     scores[::7, 4] = labels[::5, 1] = torch.nan
     return scores * 3 + 5, labels
 

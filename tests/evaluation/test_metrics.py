@@ -57,6 +57,8 @@ def test_a_gene_with_one_class_gets_no_verdict_and_a_small_cohort_says_so(data):
     predicted, labels = data
     labels[:, 0] = 0
     table = pd.DataFrame(labels[:60])
-    evaluation = evaluate({"model": predicted[:60], "lineage_mean": predicted[60:]}, table, FOLDS[:60], table)
+    evaluation = evaluate(
+        {"model": predicted[:60], "lineage_mean": predicted[60:]}, table, FOLDS[:60], table, np.ones(60, bool)
+    )
     assert evaluation.genes["verdict"].iloc[0] == UNTESTED
     assert "too small" in evaluation.scope

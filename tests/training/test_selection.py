@@ -19,7 +19,7 @@ def test_target_rules(cohort, simulation):
     assert set(targets(targets="all")) == set(simulation.truth.index)
     assert targets(targets=("her2", "ITGAV")) == ["ERBB2", "ITGAV"]
     without_dgidb = replace(cohort, reference=replace(cohort.reference, druggable=None))
-    assert targets(without_dgidb, targets="druggable") == targets(targets="selective")
+    assert targets(without_dgidb) == targets(targets="selective")
     with pytest.raises(InputError, match="NOSUCHGENE"):
         targets(targets=("NOSUCHGENE",))
 
@@ -61,7 +61,7 @@ def test_random_groups_keep_the_shape_and_the_sparsity(cohort, share):
 
 
 def test_folds_balance_lineages_keep_patients_together_and_leave_no_line_out(cohort):
-    lines = cohort.lines.copy()
+    lines = cohort.lines.assign(related=cohort.lines["patient"])
     lines.iloc[0, lines.columns.get_loc("lineage")] = "A lineage of one"
     lines["fold"] = assign_folds(lines, folds=5, seed=0)
     assert set(lines["fold"]) == set(range(5))

@@ -101,12 +101,19 @@ class AdditiveNetwork(Network):
         self.focus_link_weight = nn.Parameter(torch.zeros(targets, FOCUS_LINKS))
         self.requires_grad_(False)
         self._by_gene_of = WeakIdKeyDictionary()
+        self.register_load_state_dict_post_hook(lambda network, _: network._forget())
 
     @classmethod
     def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> Network:
         return cls(blueprint, screened)
 
+    def _forget(self) -> None:
+        """Drop the activations that were kept, which hold only for one scaling."""
+        vars(self).pop("_anchor_activations", None)
+        self._by_gene_of.clear()
+
     def fit_scaling(self, expression: Tensor) -> None:
+        self._forget()
         super().fit_scaling(_stretch(expression))
         self.centre.zero_()
         activations = self.activate(expression)

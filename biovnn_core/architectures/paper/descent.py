@@ -28,7 +28,7 @@ LEAST_SLOPE = 0.01
 def fit(network: PairNetwork, task: Task) -> list[Epoch]:
     """Train on a task's lines, less those of its inner fold, which decide when to stop."""
     training, stopping = task.rows[task.inner < 0], task.rows[task.inner == 0]
-    inputs, labels = task.screened.inputs, task.screened.graded
+    inputs, labels = task.screened.inputs, task.screened.calls
     return fit_by_descent(
         network,
         inputs[training],
@@ -61,8 +61,7 @@ def fit_by_descent(
     expression, validation_expression
         Lines × features, unscaled, on the network's device.
     labels, validation_labels
-        Probabilities of dependency, lines × targets, with NaN where missing. The loss is taken against
-        the probability; the class, which sets a pair's weight, is whether it is at least 0.5.
+        Calls of 0 and 1, lines × targets, with NaN where missing.
     checkpoint
         A file that is replaced after each epoch. If it exists, training goes on from it.
     on_epoch
@@ -114,7 +113,7 @@ def fit_by_descent(
 
     network.zero_grad()
     network.load_state_dict(best)
-    network.calibration.copy_(platt_scaling(validation_logits(), validation.labels >= 0.5))
+    network.calibration.copy_(platt_scaling(validation_logits(), validation.labels == 1))
     return history
 
 
@@ -140,7 +139,7 @@ def platt_scaling(logits: Tensor, dependent: Tensor) -> Tensor:
 
 
 def _negative_weight(labels: Tensor) -> float:
-    dependent, others = int((labels >= 0.5).sum()), int((labels < 0.5).sum())
+    dependent, others = int((labels == 1).sum()), int((labels == 0).sum())
     if not dependent or not others:
         raise InputError(
             f"The training lines have {dependent} dependent and {others} nondependent labels, and both kinds "
@@ -153,7 +152,7 @@ def labelled_pairs(labels: Tensor, *, negative_weight: float) -> Batch:
     """Every pair that has a label. A dependent one has weight 1."""
     lines, targets = (~labels.isnan()).nonzero(as_tuple=True)
     known = labels[lines, targets]
-    return Batch(lines, targets, known, torch.where(known >= 0.5, 1.0, negative_weight))
+    return Batch(lines, targets, known, torch.where(known == 1, 1.0, negative_weight))
 
 
 def _generator(seed: int, epoch: int, device: torch.device) -> torch.Generator:

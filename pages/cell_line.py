@@ -3,10 +3,9 @@
 import streamlit as st
 
 from biovnn_core.explain.lines import extreme_lines
-from biovnn_core.figures.reports import sample_report
 from biovnn_core.model.dataset import HELD_OUT, SEEN, UNSCREENED
 
-from ui import address, models, pickers, profiles, tables
+from ui import address, models, pickers, profiles
 from ui.messages import plain
 
 MEANINGS = {
@@ -23,8 +22,6 @@ row = controls.container(horizontal=True, vertical_alignment="bottom")
 with row:
     line = pickers.line(model, default=default)
 profile = model.profile(line)
-with right:
-    tables.report(profile.name, lambda: sample_report(model, line), model.provenance, width="stretch")
 facts = ", ".join([line, *model.lines.loc[line, ["lineage", "disease"]].dropna()])
 st.markdown(plain(f"{profile.name} ({facts}). {MEANINGS[profile.status]}"))
-profiles.show(model, profile, row)
+profiles.show(model, profile, row, right.container(horizontal_alignment="right"))

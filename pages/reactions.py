@@ -17,7 +17,7 @@ with left:
     gene = pickers.gene(model, default=None if address.get("gene") else cached(reactions.telling_target, model))
 pickers.verdict(model, gene)
 measure: reactions.Measure = "attribution"
-if model.manifest.settings.architecture == "paper":
+if "link weights" in model.architecture.explains:
     choices = {"attribution": "Contribution to this gene", "weight": "Summed weight, as in the paper"}
     measure = cast(reactions.Measure, address.view("Importance", "measure", choices))
 tests = cached(reactions.partner_tests, model, gene, measure=measure)
@@ -29,13 +29,10 @@ def open_feature(feature: str) -> None:
 
 with explained():
     reactions.partner_test(tests, gene)
-    options = list(tests["pathway_id"])
-    # A pathway that was carried here from another page may have nothing to test.
-    if (carried := address.get("pathway")) in model.hierarchy.names and carried not in options:
-        st.caption("The pathway chosen earlier has too few partners or other genes to test, so the best one is shown.")
-        address.put(pathway=None)
     with right:
-        pathway = pickers.pathway(model, options)
+        needs = f"{reactions.FEWEST_EACH} measured reaction partners and {reactions.FEWEST_EACH} other genes"
+        unlisted = f"cannot be tested: that takes a pathway without children that holds {gene}, {needs}."
+        pathway = pickers.pathway(model, list(tests["pathway_id"]), unlisted=unlisted)
     table = reactions.pathway_importance(model, gene, pathway, measure=measure)
     chart = partner_chart(table, gene, reactions.partner_test(tests, gene, pathway), measure)
     charts.show(

@@ -10,6 +10,7 @@ from biovnn_core.storage import store
 from biovnn_core.training.selection import SELECTIVE_RANGE
 
 from ui import address, charts, models, runs, tables
+from ui.messages import plain
 
 model = models.current()
 targets = model.targets
@@ -45,6 +46,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         targets = targets[targets["druggable"]]
 if words := split_names(search):
     found = targets.index.isin(approved(words))
+    if absent := [gene for gene in approved(words) if gene and gene not in model.targets.index]:
+        st.caption(plain(f"This model has no target {', '.join(absent)}."))
     for word in words:
         found |= (targets.index + " " + targets["drugs"]).str.contains(word, case=False, regex=False).to_numpy()
     targets = targets[found]

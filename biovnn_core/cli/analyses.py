@@ -39,8 +39,7 @@ def explain(
     from biovnn_core.figures.pathways import pathway_ranking
     from biovnn_core.storage import store
 
-    model = open_model(name)
-    gene = model.find_target(gene)
+    model, gene = _open_target(name, gene)
     say(accuracy_sentence(model, gene))
     if sample is None:
         if file or genes:
@@ -78,8 +77,7 @@ def states(
     from biovnn_core.figures import pathways
     from biovnn_core.figures.hierarchy import state_chart
 
-    model = open_model(name)
-    gene = model.find_target(gene)
+    model, gene = _open_target(name, gene)
     groups = grouping(groupings(model, read_lines(metadata) if metadata else None), within) if within else None
     if line:
         shown = telling_pathways(rank_pathways(model, gene))
@@ -110,8 +108,7 @@ def reactions(
     from biovnn_core.explain.reactions import candidate_partners, partner_test, partner_tests, pathway_importance
     from biovnn_core.figures.reactions import candidate_chart, partner_chart
 
-    model = open_model(name)
-    gene = model.find_target(gene)
+    model, gene = _open_target(name, gene)
     if candidates:
         write_chart(
             model, candidate_chart(candidate_partners(model, gene, measure=measure), gene, measure), out, figure
@@ -135,8 +132,7 @@ def biomarkers(
     from biovnn_core.explain.features import expression_against_dependency, feature_importance
     from biovnn_core.figures.predictions import expression_chart, importance_bars
 
-    model = open_model(name)
-    gene = model.find_target(gene)
+    model, gene = _open_target(name, gene)
     if feature:
         chart = expression_chart(
             expression_against_dependency(model, gene, feature), gene, feature, model.measured.label
@@ -158,8 +154,7 @@ def lines(
     from biovnn_core.explain.lines import line_predictions, lines_to_test
     from biovnn_core.figures.predictions import lines_to_test_chart, predictions_by_group
 
-    model = open_model(name)
-    gene = model.find_target(gene)
+    model, gene = _open_target(name, gene)
     if untested:
         chart = lines_to_test_chart(lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"])
     else:
@@ -251,17 +246,27 @@ def report(
     gene: Annotated[str | None, typer.Option(help="A target, by any of its names.")] = None,
     sample: Sample = None,
     file: File = None,
+    druggable: Annotated[bool, typer.Option("--druggable", help="With --sample: rank only druggable targets.")] = False,
 ) -> None:
-    """Everything about a gene or a sample, as one offline HTML file."""
+    """Everything about a gene or a sample, as one offline HTML file. With both, the sample's gene comes first."""
     from biovnn_core.figures.reports import gene_report, sample_report
+    from biovnn_core.views.names import find_target
 
     model = open_model(name)
-    if gene and not sample:
+    gene = gene and find_target(model, gene)
+    if sample:
+        write(sample_report(model, sample, _read(model, file, sample), gene=gene, druggable=druggable), out)
+    elif gene and not (file or druggable):
         write(gene_report(model, gene), out)
-    elif sample and not gene:
-        write(sample_report(model, sample, _read(model, file, sample)), out)
     else:
-        raise InputError("Give either --gene or --sample.")
+        raise InputError("Give --gene, --sample or both. --file and --druggable need --sample.")
+
+
+def _open_target(name: str, gene: str) -> tuple["Model", str]:
+    from biovnn_core.views.names import find_target
+
+    model = open_model(name)
+    return model, find_target(model, gene)
 
 
 def _read(model: "Model", file: Path | None, sample: str) -> "Samples | None":

@@ -38,12 +38,22 @@ def gene_report(model: Model, gene: str) -> bytes:
     return to_html(f"{gene} dependency", model.provenance, parts)
 
 
-def sample_report(model: Model, name: str, samples: Samples | None = None) -> bytes:
-    """The ranked dependencies of a line, or of one of ``samples``, and the reasons for the first few."""
+def sample_report(
+    model: Model, name: str, samples: Samples | None = None, *, gene: str | None = None, druggable: bool = False
+) -> bytes:
+    """The ranked dependencies of a line, or of one of ``samples``, and the reasons for the first few.
+
+    A chosen ``gene`` is explained first, and ``druggable`` keeps only the druggable targets.
+    """
     profile = model.profile(name, samples)
     ranked = lines.ranked_dependencies(model, profile)
-    genes = list(ranked.index[:EXPLAINED_TARGETS])
+    if druggable:
+        ranked = ranked[ranked["druggable"]]
+    chosen = [model.find_target(gene)] if gene else []
+    genes = list(dict.fromkeys([*chosen, *ranked.index[:EXPLAINED_TARGETS]]))
     parts: Parts = [f"{profile.status}. {RESEARCH_ONLY}"]
+    if druggable:
+        parts.append("Only druggable targets are ranked.")
     if samples is not None:
         parts.append(resemblance_sentence(resemblance(model, samples).loc[name]))
     listed = ranked.head(TABLE_ROWS).assign(drugs=lambda rows: rows["drugs"].str.split(", ").str[:5].str.join(", "))

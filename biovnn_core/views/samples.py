@@ -5,7 +5,7 @@ from biovnn_core.explain.wording import resemblance_sentence
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
 
-NAMED_SAMPLES = 5
+NAMED_SAMPLES = 3
 
 
 def reading_notes(model: Model, samples: Samples, *, sample: str | None = None) -> list[str]:

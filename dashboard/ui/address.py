@@ -8,11 +8,11 @@ import streamlit as st
 from biovnn_core.common.errors import InputError, unknown
 
 from ui import components
-from ui.messages import plain
+from ui.messages import NotFound
 
 # These follow the user from page to page. Any other key belongs to one page.
 CARRIED = ("model", "gene", "pathway", "line")
-# These were chosen for one gene, so a new gene forgets them.
+# These were chosen for one gene of one model, so a new gene or model forgets them.
 OF_GENE = ("pathway", "feature", "within", "other")
 
 
@@ -22,13 +22,14 @@ def _choices() -> dict[str, str]:
 
 def begin(page: str) -> None:
     """Take in the address at the start of a run."""
-    choices = _choices()
+    choices, found = _choices(), st.query_params.to_dict()
     if st.session_state.setdefault("page", page) != page:
         st.session_state["page"] = page
         for key in set(choices) - set(CARRIED):
             del choices[key]
+        st.session_state["carried"] = {key: value for key, value in choices.items() if key not in found}
     # The address wins only if the user changed it: by a link, or by the back button.
-    if (found := st.query_params.to_dict()) != st.session_state.get("published"):
+    if found != st.session_state.get("published"):
         choices.update(found)
         st.session_state["published"] = found
 
@@ -50,9 +51,10 @@ def get(key: str) -> str | None:
 
 def put(**choices: str | None) -> None:
     """Change choices; None forgets one."""
-    if choices.get("gene", get("gene")) != get("gene") and get("gene") is not None:
+    if any(get(key) not in (None, choices.get(key, get(key))) for key in ("gene", "model")):
         choices = dict.fromkeys(OF_GENE) | choices
     for key, value in choices.items():
+        st.session_state.get("carried", {}).pop(key, None)
         if value is None:
             _choices().pop(key, None)
         else:
@@ -71,12 +73,14 @@ def go(page: str | None = None, **choices: str | None) -> None:
 
 
 def resolve(key: str, find: Callable[[str], str], default: str, name: Callable[[str], str] = str) -> str:
-    """The choice as ``find`` knows it. An unknown one is reported, and the default stands in."""
+    """The choice as ``find`` knows it. For an unknown one, the view stops here and the default is only offered."""
     chosen = get(key)
     try:
         value = default if chosen is None else find(chosen)
     except InputError as error:
-        st.warning(plain(f"{error} Showing {name(default)} instead."))
+        # What merely followed the user from another page was not asked for here.
+        if st.session_state.get("carried", {}).get(key) != chosen:
+            raise NotFound(str(error), f"Show {name(default)}", lambda: put(**{key: None})) from None
         value = default
     _choices()[key] = value
     return value
@@ -116,21 +120,23 @@ def search(
     default: str,
     find: Callable[[str], str],
     name: Callable[[str], str] = str,
-    partial: bool = False,
 ) -> str:
-    """A search box that is tied to the address. What matches no option is handed to ``find``.
+    """A search box that is tied to the address. Enter hands what was typed to ``find``.
 
-    ``options`` is a JSON list of ``[id, name, note, *other names]``. If it is only ``partial``, what was typed
-    comes before near matches.
+    ``options`` are offered below the box: a JSON list of ``[id, name, note, *other names]``.
     """
-    value, state = resolve(key, find, default, name), f"search_{key}"
-    data = {"label": label, "shown": name(value), "options": options, "partial": partial}
-    components.mount(
-        "search",
-        key=state,
-        data=data,
-        on_chosen_change=lambda: put(**{key: st.session_state[state]["chosen"] or value}),
-    )
+    state, shown = f"search_{key}", get(key)
+    try:
+        value = resolve(key, find, default, name)
+        shown = name(value)
+    finally:
+        # A name that leads nowhere stays in the box, to be mended.
+        components.mount(
+            "search",
+            key=state,
+            data={"label": label, "shown": shown, "options": options},
+            on_chosen_change=lambda: put(**{key: st.session_state[state]["chosen"] or get(key)}),
+        )
     return value
 
 

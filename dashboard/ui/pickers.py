@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +13,9 @@ from biovnn_core.explain.groups import groupings
 from biovnn_core.explain.wording import accuracy_sentence
 from biovnn_core.io.sources import Upload
 from biovnn_core.model.model import Model
-from biovnn_core.reference.genes import find_gene, gene_name, other_symbols
+from biovnn_core.model.preprocessing import Samples
+from biovnn_core.reference.genes import gene_name, other_symbols
+from biovnn_core.views.names import find_feature, find_pathway, find_sample, find_target
 
 from ui import address
 from ui.messages import explained, plain
@@ -24,29 +27,14 @@ TELLING_GENE = "ITGAV"
 
 def gene(model: Model, *, default: str | None = None) -> str:
     """A target."""
-
-    def find(name: str) -> str:
-        try:
-            return model.find_target(name)
-        except InputError as error:
-            raise InputError(f"This model has no such target. {error}") from None
-
-    return address.search(
-        "Gene", "gene", cached(_gene_options, model), default=default or telling_gene(model), find=find
-    )
+    options, default = cached(_gene_options, model), default or telling_gene(model)
+    return address.search("Gene", "gene", options, default=default, find=partial(find_target, model))
 
 
 def feature(model: Model, listed: Sequence[str]) -> str:
     """Any measured gene; some are listed, and the first is the default."""
     options = json.dumps([[gene, gene, gene_name(gene)] for gene in listed])
-    return address.search(
-        "Expression of",
-        "feature",
-        options,
-        default=listed[0],
-        partial=True,
-        find=lambda name: find_gene(name, model.expression.columns),
-    )
+    return address.search("Expression of", "feature", options, default=listed[0], find=partial(find_feature, model))
 
 
 def telling_gene(model: Model) -> str:
@@ -71,13 +59,19 @@ def describe(gene: str) -> str:
     return plain(gene_name(gene))
 
 
-def pathway(model: Model, listed: Sequence[str], *, default: str | None = None, label: str = "Pathway") -> str:
-    """A pathway, searched by name or id."""
+def pathway(
+    model: Model, listed: Sequence[str], *, default: str | None = None, label: str = "Pathway", unlisted: str = ""
+) -> str:
+    """One of the ``listed`` pathways, searched by name or id. ``unlisted`` says why any other cannot be shown."""
     names = model.hierarchy.names
+
+    def find(name: str) -> str:
+        if (found := find_pathway(model, name)) not in listed:
+            raise InputError(f"{names[found]} {unlisted}")
+        return found
+
     options = json.dumps([[key, names[key], ""] for key in listed])
-    return address.search(
-        label, "pathway", options, default=default or listed[0], find=model.find_pathway, name=names.__getitem__
-    )
+    return address.search(label, "pathway", options, default=default or listed[0], find=find, name=names.__getitem__)
 
 
 def line(model: Model, *, default: str, key: str = "line", label: str = "Cell line") -> str:
@@ -86,6 +80,13 @@ def line(model: Model, *, default: str, key: str = "line", label: str = "Cell li
     return address.search(
         label, key, cached(_line_options, model), default=default, find=model.find_line, name=names.__getitem__
     )
+
+
+def sample(samples: Samples) -> str:
+    """One of the user's samples."""
+    names = samples.coverage.index
+    options = json.dumps([[name, name, ""] for name in names])
+    return address.search("Sample", "sample", options, default=names[0], find=partial(find_sample, samples))
 
 
 def grouping(model: Model, label: str, *, key: str = "by", none: str | None = None) -> pd.Series | None:

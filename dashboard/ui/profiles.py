@@ -1,12 +1,16 @@
 """One line's or sample's dependencies and the reasons for them: the body of two pages."""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.lines import ranked_dependencies
 from biovnn_core.figures.contributions import dependency_ranking, waterfall
+from biovnn_core.figures.reports import sample_report
 from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.preprocessing import Samples
 from biovnn_core.reference.hierarchy import ROOT
 
 from ui import address, charts, pickers, tables
@@ -26,7 +30,9 @@ COLUMNS = [
 ]
 
 
-def show(model: Model, profile: Profile, controls: DeltaGenerator) -> str:
+def show(
+    model: Model, profile: Profile, controls: DeltaGenerator, buttons: DeltaGenerator, samples: Samples | None = None
+) -> str:
     """Draw the ranking, the waterfall and the table; put the gene picker in ``controls``, and return its gene."""
     # Kept for this session alone: the profile may be a user's own sample.
     key = (model.manifest.id, profile.line, profile.inputs.numpy().tobytes())
@@ -35,8 +41,12 @@ def show(model: Model, profile: Profile, controls: DeltaGenerator) -> str:
     ranked = st.session_state["ranked"][1]
     with controls:
         gene = pickers.gene(model, default=ranked.index[0])
-        if model.druggable and address.switch("Druggable only", "druggable"):
-            ranked = ranked[ranked["druggable"]]
+        druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
+    if druggable:
+        ranked = ranked[ranked["druggable"]]
+    with buttons:
+        report = partial(sample_report, model, profile.line or profile.name, samples, gene=gene, druggable=druggable)
+        tables.report(profile.name, report, model.provenance)
     pickers.verdict(model, gene)
 
     def explain(gene: str) -> None:

@@ -11,7 +11,7 @@ from biovnn_core.figures.performance import SCORE_NAMES
 
 from ui.charts import file_name
 
-SHARE, SCORE, SMALL, SIGNED = "percent", "%.2f", "%.2g", "%+.2f"
+SHARE, SCORE, SMALL, SIGNED = "%.0f%%", "%.2f", "%.2g", "%+.2f"
 WIDTHS = {"drugs": 190, "name": 240}
 # A column's header and number format. Any other column is shown under its own name.
 COLUMNS: dict[str, tuple[str, str | None]] = {
@@ -86,6 +86,10 @@ def show(
     """
     flat = table.reset_index(drop=table.index.name is None)
     flat = flat[[column for column in columns or flat.columns if column in flat]]
+    # Streamlit's own percent format cuts digits off, where this one rounds.
+    flat = flat.assign(
+        **{name: 100 * flat[name] for name, (_, style) in COLUMNS.items() if style == SHARE and name in flat}
+    )
     if "drugs" in flat:
         flat["drugs"] = flat["drugs"].str.replace(r"^([^,]*,[^,]*),.*", r"\1, …", regex=True).str.title()
     # A new key after each click clears the selection, so that the same row can be clicked again.
@@ -126,4 +130,4 @@ def _column(name: str, values: pd.Series) -> Any:
     label, style = COLUMNS.get(name, (name, SMALL))
     if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
         return st.column_config.Column(label, width=WIDTHS.get(name))
-    return st.column_config.NumberColumn(label, format=style, step=0.01 if style == SHARE else None)
+    return st.column_config.NumberColumn(label, format=style)

@@ -79,6 +79,38 @@ def test_every_page_opens_and_the_gene_follows(tab):
     assert "ERBB2 is predictable" in tab.text
 
 
+def test_enter_opens_what_was_typed_and_a_near_match_is_only_offered(tab, additive):
+    line = additive.lines["name"].iloc[0]
+    for path, label, typed, offered in [
+        ("gene?", "Gene", "ITGA", "ITGAV"),
+        ("gene?gene=ITGAV&view=pathways&", "Pathway", "ECM proteo", "ECM proteoglycans"),
+        ("cell_line?", "Cell line", line[:-1], line),
+        ("samples?", "Sample", "Example", "Example 2"),
+    ]:
+        tab.open(f"{path}model=additive")
+        tab.pick(label, typed)
+        assert repr(typed) in tab.text
+        assert not tab.page.locator(".canvas").count()
+        tab.type_in(label, typed)
+        with tab.acting():
+            tab.page.get_by_role("option").filter(has_text=offered).first.click()
+        assert tab.page.locator(".canvas").count()
+
+
+def test_a_name_that_was_refused_does_not_block_other_pages(tab):
+    tab.open("gene?model=additive&gene=nonesuch")
+    tab.visit("Cell line")
+    assert "most unusual dependencies" in tab.text
+
+
+def test_a_lines_report_follows_the_gene_and_the_filter(tab, additive):
+    gene = additive.targets.query("common_essential").index[0]
+    tab.open(f"cell_line?model=additive&gene={gene}&druggable=yes")
+    page = tab.download(tab.page.get_by_role("button", name="Report"))[1].read_text(encoding="utf-8")
+    assert f"{gene} in " in page
+    assert page.split("<h2>Targets")[1].split("</table>")[0].count("<tr>") == len(additive.druggable)
+
+
 def test_clicks_lead_from_a_target_to_a_line_to_a_pathway_to_a_gene(tab, additive):
     tab.open("?model=additive&search=ITGAV")
     tab.point("targets")
@@ -179,7 +211,7 @@ def test_an_upload_is_predicted_and_stays_private(tab, browser, served, additive
 
     tab.open("samples?model=additive")
     upload(table.T.to_csv().encode())
-    expect(tab.page.get_by_text("What was read")).to_be_visible()
+    expect(tab.page.get_by_text("mine.csv: 2 samples")).to_be_visible()
     tab.settle(0)
     assert f"{name}: most unusual dependencies" in tab.text
     assert "not for clinical decisions" in tab.text
@@ -198,7 +230,8 @@ def test_an_upload_is_predicted_and_stays_private(tab, browser, served, additive
     tab.visit("My samples")
     assert name in tab.text
     upload(b"<html><body>Sign in</body></html>")
-    expect(tab.page.get_by_text("The upload cannot be used")).to_be_visible()
+    expect(tab.page.get_by_text("was not added")).to_be_visible()
+    assert name in tab.text
 
 
 def test_a_run_outlives_its_tab_and_is_cancelled_and_resumed(tab, browser, served, files):

@@ -1,5 +1,6 @@
 """Every page on every kind of model, without a browser."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def test_every_view_opens_and_says_that_it_is_simulated(stocked, name):
         app = show(page, model=name, **address)
         assert app.title[0].value.split()[0] in {"Data", "Compare", "My", page.split("_")[0].capitalize()}
         assert "Simulated data" in words(app.warning)
-        assert "instead" not in words(app.warning)
+        assert "Unknown" not in words(app.warning)
 
 
 def test_degenerate_models_get_sentences(cohort):
@@ -89,10 +90,50 @@ def test_degenerate_models_get_sentences(cohort):
 
 
 @pytest.mark.parametrize("key", ["model", "gene", "pathway", "line", "colour"])
-def test_a_link_to_something_unknown_says_so(stocked, key):
+def test_a_link_to_something_unknown_says_so_and_only_offers_another(stocked, key):
     app = show("hierarchy", **{"model": "additive", "colour": "state", key: "nonesuch"})
     assert "nonesuch" in words(app.warning)
-    assert "on the hierarchy" in words(app.subheader)
+    assert not app.subheader
+    assert app.query_params[key] in ("nonesuch", ["nonesuch"])
+    assert "on the hierarchy" in words(app.button[0].click().run().subheader)
+
+
+def test_a_real_gene_that_is_no_target_is_not_called_unknown(stocked):
+    for app in (show("gene", model="additive", gene="alb"), show("targets", model="additive", search="alb")):
+        said = words([*app.warning, *app.info, *app.caption])
+        assert "This model has no target ALB" in said
+        assert "Unknown" not in said
+
+
+def test_percentages_are_rounded(stocked, additive):
+    table = show("targets", model="additive").dataframe[0]
+    style = json.loads(table.proto.columns)["dependent_share"]["type_config"]
+    assert not style.get("step")  # With a step, Streamlit cuts the number before it formats it.
+    for gene, value in table.value[["gene", "dependent_share"]].to_numpy():
+        assert style["format"] % value == f"{additive.targets.at[gene, 'dependent_share']:.0%}"
+
+
+def upload(app, name, content):
+    app.file_uploader[0].set_value([(name, content, "text/csv")]).run()
+    assert not app.exception
+
+
+def test_uploads_add_up_and_a_bad_one_loses_nothing(stocked, cohort):
+    first, second = (cohort.expression.iloc[[row]].set_axis([name]).T.to_csv() for row, name in enumerate("ab"))
+    app = show("samples", model="additive")
+    upload(app, "first.csv", first.encode())
+    app.switch_page("../pages/targets.py").run().switch_page("../pages/samples.py").run()
+    upload(app, "second.csv", second.encode())
+    assert "b: most unusual" in words(app.subheader)
+    for name, content in [("bad.csv", b"<html><body>Sign in</body></html>"), ("again.csv", first.encode())]:
+        upload(app, name, content)
+        assert f"{name} was not added" in words(app.error)
+        assert "b: most unusual" in words(app.subheader)
+    assert "first.csv: 1 sample" in words(app.text)
+    assert [button.label for button in app.button] == ["Remove", "Remove"]
+    app.button[1].click().run()
+    assert "a: most unusual" in words(app.subheader)
+    assert "second.csv" not in words(app.text)
 
 
 def test_an_unpredictable_gene_says_so_first(stocked, additive):

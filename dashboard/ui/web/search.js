@@ -9,30 +9,25 @@ const bare = text => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "")
 function matches(data, typed) {
   const [options, wanted, words] = [JSON.parse(data.options), bare(typed), typed.split(/\s+/).map(bare)]
   if (!typed) return options.slice(0, SHOWN)
-  const passing = tests => tests.flatMap(test => options.filter(test))
-  const whole = passing([
-    ([id, name]) => id === typed || name === typed,
+  const tests = [
     ([id, name]) => bare(name) === wanted || bare(id) === wanted,
     ([, , , ...others]) => others.some(other => bare(other) === wanted),
-  ])
-  const near = passing([
     ([, name]) => bare(name).startsWith(wanted),
     ([, name, note]) => words.every(word => bare(name + note).includes(word)),
-  ]).slice(0, SHOWN)
-  const asTyped = whole.length ? [] : [[typed, typed, "look it up"]]
-  return [...new Set(data.partial ? [...whole, ...asTyped, ...near] : [...whole, ...near, ...asTyped])]
+  ]
+  return [...new Set(tests.flatMap(test => options.filter(test)))].slice(0, SHOWN)
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const [caption, input, list] = ["span", "input", "ul"].map(tag => parentElement.querySelector(tag))
   const state = (input.state ??= { found: [], active: 0 })
   caption.textContent = data.label
-  if (list.hidden) input.value = data.shown
+  if (document.activeElement !== input) input.value = data.shown
 
   const show = (found, active) => {
     Object.assign(state, { found, active })
-    list.hidden = false
-    input.ariaExpanded = "true"
+    list.hidden = !found.length
+    input.ariaExpanded = String(!list.hidden)
     list.replaceChildren(...found.map(([id, name, note], place) => {
       const item = Object.assign(document.createElement("li"), { role: "option", textContent: name, ariaSelected: place === active })
       item.append(Object.assign(document.createElement("small"), { textContent: note }))
@@ -51,7 +46,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     input.select()
     show(matches(data, ""), -1)
   }
-  input.oninput = () => show(matches(data, input.value.trim()), 0)
+  input.oninput = () => show(matches(data, input.value.trim()), -1)
   input.onblur = () => {
     list.hidden = true
     input.ariaExpanded = "false"
@@ -62,7 +57,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
   input.onkeydown = ({ key }) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key]
     if (step) show(state.found, Math.max(0, Math.min(state.active + step, state.found.length - 1)))
-    if (key === "Escape" || (key === "Enter" && state.active < 0)) input.blur()
-    else if (key === "Enter") choose(...state.found[state.active])
+    if (key === "Escape") input.blur()
+    if (key !== "Enter") return
+    // Matches are only offered. Unless the user moved onto one, the server is asked for exactly what was typed.
+    const typed = input.value.trim()
+    if (state.found[state.active]) choose(...state.found[state.active])
+    else if (typed && typed !== data.shown) choose(typed, typed)
+    else input.blur()
   }
 }

@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import islice, product
+from itertools import product
 
 import pandas as pd
 
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.grids import MAX_GENES, plain
 from biovnn_core.data.matrices import repeated, some
-from biovnn_core.io.sources import Source, name_of, open_source
-from biovnn_core.io.tables import CELL, read_table, split_rows
+from biovnn_core.io.sources import Source, name_of
+from biovnn_core.io.tables import read_rows, read_table
 
 # The headers that supply each column, best first, as `plain` spells them.
 _IDS = ["modelid", "depmapid", "id", "sample", "sampleid"]
@@ -99,20 +99,16 @@ def _candidates(texts: list[str], lines: pd.DataFrame) -> list[list[str]]:
 
 def read_names(source: Source) -> list[str]:
     """Read a list of genes or lines: one a line or between commas, with or without a header."""
-    with open_source(source) as content:
-        rows, delimiter = split_rows(content)
-        kept = [row for row in islice(rows, MAX_GENES + 100) if not row.startswith("#")]
+    rows, delimiter = read_rows(source)
     if delimiter == " ":
-        kept = [row.replace(CELL, " ") for row in kept]
-    for place, row in enumerate(kept[:5]):
-        cells = row.split(CELL, 20)
-        column = next((index for index, cell in enumerate(cells) if _LIST_HEADER.fullmatch(plain(cell))), None)
+        rows = [[" ".join(row)] for row in rows]
+    for place, row in enumerate(rows[:5]):
+        column = next((index for index, cell in enumerate(row[:20]) if _LIST_HEADER.fullmatch(plain(cell))), None)
         if column is not None:
             # Below a header, the other columns describe the names.
-            below = [cell for row in kept[place + 1 :] for cell in row.split(CELL)[column : column + 1]]
-            kept = below or cells[column + 1 :]
+            rows = [below[column : column + 1] for below in rows[place + 1 :]] or [row[column + 1 :]]
             break
-    names = split_names("\n".join(kept))
+    names = split_names("\n".join(cell for row in rows for cell in row))
     if not 0 < len(names) <= MAX_GENES:
         raise InputError(f"{name_of(source)} must list from 1 to {MAX_GENES:,} names, one a line.")
     return names

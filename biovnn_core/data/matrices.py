@@ -232,19 +232,13 @@ def _one_column_a_gene(numbers: np.ndarray, found: Found) -> tuple[list[str], np
 
     Unlike a sum or a mean, the highest value is the same one in any unit.
     """
-    places: dict[str, list[int]] = {}
-    for place, (symbol, _) in enumerate(found):
-        if symbol:
-            places.setdefault(symbol, []).append(place)
-    if len(places) == len(found):
-        return list(places), numbers, []
-    merged = numbers.take([columns[0] for columns in places.values()], axis=1)
-    for position, columns in enumerate(places.values()):
-        if len(columns) > 1:
-            surest = min(found[place][1] for place in columns)
-            rivals = [place for place in columns if found[place][1] == surest]
-            merged[:, position] = np.fmax.reduce(numbers[:, rivals], axis=1)
-    return list(places), merged, [gene for gene, columns in places.items() if len(columns) > 1]
+    named = pd.DataFrame(found, columns=["gene", "match"]).dropna()
+    genes, twice = named["gene"], named["gene"].duplicated()
+    if len(named) == len(found) and not twice.any():
+        return genes.tolist(), numbers, []
+    surest = named["gene"][named["match"] == named.groupby("gene")["match"].transform("min")]
+    merged = pd.DataFrame(numbers.T[surest.index]).groupby(surest.to_numpy()).max().loc[genes[~twice]]
+    return merged.index.tolist(), merged.to_numpy(copy=True).T, genes[~twice & genes.isin(genes[twice])].tolist()
 
 
 def _check_samples(

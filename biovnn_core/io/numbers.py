@@ -1,18 +1,18 @@
-"""Cells of text as numbers, with blanks and local number formats."""
+"""Cells as numbers or as text, with blanks and local number formats."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from biovnn_core.common.errors import InputError
 
 MISSING = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-", "--", ".", "?"]
-# Patterns that take the thousands separator and the decimal mark, or the mark alone.
-_GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{0} '\x{{a0}}\x{{202f}}]\d{{3}})+([{1}]\d*)?$"
-_NUMBER = r"(?i)^[-+]?((\d+[{0}]?\d*|[{0}]\d+)(e[-+]?\d+)?|inf|infinity)$"
+_SEPARATOR = {".": r"[, '\x{a0}\x{202f}]", ",": r"[. '\x{a0}\x{202f}]"}
+_NUMBER = r"(?i)^[-+]?((\d+[{0}]?\d*|[{0}]\d+)(e[-+]?\d+)?|inf|infinity|[1-9]\d{{0,2}}({1}\d{{3}})+([{0}]\d*)?)$"
 _NUMBER_LIKE = re.compile(r"\s*[-+]?inf(inity)?\s*|[^a-z\d]*\d[^a-z]*(e[-+]?\d+\s*)?", re.I)
 
 
@@ -21,68 +21,53 @@ def is_word(cell: str) -> bool:
     return not (_NUMBER_LIKE.fullmatch(cell) or cell.strip().lower() in MISSING)
 
 
-@dataclass
-class NumberParser:
-    """Turns whole rows of cells, laid end to end, into numbers.
+def to_text(cells: pd.Series) -> pd.Series:
+    """Cells without surrounding spaces, and blanks as "". Ids with gaps are stored as floats: 7157.0 is 7157."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.map(lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else cell, "ignore")
+    return cells.astype("str").fillna("").str.strip()
 
-    One flat array makes the speed independent of the table's shape, where a CSV library pays for
-    every column.
-    """
 
-    name: str
-    header: list[str]
-    text: list[int]
-    delimiter: str
-    mark: str = ""
+def to_numbers(name: str, cells: pd.DataFrame, rows: pd.Series, *, delimiter: str) -> np.ndarray:
+    """A table as float32, with NaN for blanks. ``rows`` names the rows in a message."""
+    typed = cells.dtypes.map(pd.api.types.is_numeric_dtype).to_numpy(bool)
+    numbers = np.empty(cells.shape, np.float32, order="F")
+    with np.errstate(over="ignore"):
+        numbers[:, typed] = cells.iloc[:, typed].to_numpy(np.float32, na_value=np.nan)
+    # The columns are laid end to end, so that one decimal mark holds for all, and many cost no more than few.
+    columns = (column.array.astype("str", copy=False) for _, column in cells.iloc[:, ~typed].items())
+    text = pa.chunked_array([chunk for column in columns for chunk in column.__arrow_array__().chunks], "large_string")
+    parsed = _parse(name, text, usual="," if delimiter == ";" else ".")
+    if isinstance(parsed, int):
+        column, row = divmod(parsed, len(cells))
+        raise InputError(
+            f"{name}: {text[parsed].as_py()[:40]!r} in row {rows.iloc[row][:40]!r}, column "
+            f"{cells.columns[~typed][column]!r} is not a number. Correct it or leave the cell blank."
+        )
+    numbers[:, ~typed] = parsed.reshape(-1, len(cells)).T
+    return numbers
 
-    def parse(self, cells: pa.Array) -> np.ndarray:
-        wanted = (pc.binary_length(cells).to_numpy() > 0).reshape(-1, len(self.header))
-        wanted[:, self.text] = False
-        valid = pa.py_buffer(np.packbits(wanted, bitorder="little"))
-        values = pa.Array.from_buffers(pa.string(), len(cells), [valid, *cells.buffers()[1:]])
-        if not self.mark and self.delimiter != ";":
-            try:
-                # A failed cast is slow, so a few cells go first.
-                values[:2000].cast(pa.float32())
-                return values.cast(pa.float32()).to_numpy(zero_copy_only=False)
-            except pa.ArrowInvalid:
-                pass
-        # Blanks by other names, padding and local number formats. Each distinct cell is treated once.
-        codes = values.dictionary_encode()
-        distinct = pc.utf8_trim_whitespace(pc.replace_substring(codes.dictionary, "−", "-"))
-        distinct = pc.if_else(pc.is_in(pc.utf8_lower(distinct), pa.array(MISSING)), None, distinct)
-        self.mark = self.mark or self._decimal_mark(distinct)
-        mark, group = ",." if self.mark == "," else ".,"
-        good = pc.match_substring_regex(distinct, _NUMBER.format(mark))
-        if not pc.all(good, min_count=0).as_py():
-            good = pc.or_(good, pc.match_substring_regex(distinct, _GROUPED.format(group, mark)))
-            if (bad := pc.index(good.take(codes.indices), False).as_py()) >= 0:
-                row, column = divmod(bad, len(self.header))
-                cell, label = cells[bad].as_py(), cells[row * len(self.header)].as_py()
-                raise InputError(
-                    f"{self.name}: {cell[:40]!r} in row {label[:40]!r}, "
-                    f"column {self.header[column]!r} is not a number. Correct it or leave the cell blank."
-                )
-            distinct = pc.replace_substring_regex(distinct, rf"[{group} '\x{{a0}}\x{{202f}}]", "")
-        numbers = pc.replace_substring(distinct, mark, ".").cast(pa.float32())
-        return numbers.take(codes.indices).to_numpy(zero_copy_only=False)
 
-    def _decimal_mark(self, cells: pa.Array) -> str:
-        """The mark of a cell that can be read only one way, or nothing while no cell has a mark."""
-        doubtful = pa.array([], pa.string())
-        for mark, other in (".,", ",."):
-            marked = cells.filter(pc.match_substring(cells, mark))
-            marked = marked.filter(pc.match_substring_regex(marked, rf"^[^a-df-z]*[{mark}][^.,]*$"))
-            grouping = pc.match_substring_regex(marked, _GROUPED.format(mark, other))
-            if not pc.all(grouping, min_count=0).as_py():
-                return mark
-            if pc.any(pc.greater(pc.count_substring(marked, mark), 1)).as_py():
-                return other
-            if len(marked) and (mark == ",") != (self.delimiter == ";"):
-                doubtful = marked
-        if len(doubtful):
-            raise InputError(
-                f"{self.name}: the mark in {doubtful[0].as_py()!r} may be a decimal mark or a thousands "
-                "separator. Save the numbers without thousands separators, as CSV with commas."
-            )
-        return "," if pc.any(pc.match_substring(cells, ",")).as_py() else ""
+def _parse(name: str, text: pa.ChunkedArray, *, usual: str) -> np.ndarray | int:
+    """The numbers, or else the place of the first cell that is none."""
+    text = pc.utf8_trim_whitespace(text)
+    text = pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING)), None, text)
+    with suppress(pa.ArrowInvalid):
+        if usual == ".":
+            return text.cast(pa.float32()).to_numpy()
+    text = pc.replace_substring(text, "−", "-")
+    distinct, other = text.unique().drop_null(), "." if usual == "," else ","
+    misfits = {
+        mark: distinct.filter(pc.invert(pc.match_substring_regex(distinct, _NUMBER.format(mark, _SEPARATOR[mark]))))
+        for mark in (usual, other)
+    }
+    mark = min(misfits, key=lambda mark: len(misfits[mark]))
+    if len(misfits[mark]):
+        return pc.index(text, misfits[mark][0]).as_py()
+    if not any(map(len, misfits.values())) and len(doubtful := distinct.filter(pc.match_substring(distinct, other))):
+        raise InputError(
+            f"{name}: the mark in {doubtful[0].as_py()!r} may be a decimal mark or a thousands "
+            "separator. Save the numbers without thousands separators, as CSV with commas."
+        )
+    text = pc.replace_substring(pc.replace_substring_regex(text, _SEPARATOR[mark], ""), mark, ".")
+    return text.cast(pa.float32()).to_numpy()

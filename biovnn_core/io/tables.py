@@ -1,158 +1,184 @@
-"""Delimited text and workbooks as a header and rows of text."""
+"""Delimited text, workbooks and Parquet as a DataFrame."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.io.numbers import is_word
-from biovnn_core.io.sources import Content, Source, Upload, open_source
+from biovnn_core.io.numbers import MISSING, is_word, to_text
+from biovnn_core.io.sources import Source, decode, name_of, read_bytes
 from biovnn_core.io.workbooks import is_parquet, is_workbook, read_parquet, read_sheet
 
-__all__ = ["CELL", "Source", "Table", "Upload", "open_table", "parse_table", "read_table", "split_rows"]
-
-# A row travels as one string with this between its cells: a list of 19,000 strings costs ten times more.
-CELL = "\n"
 LOOK_AHEAD = 40
-MAX_CELLS = 50_000_000
+MAX_COLUMNS = 500_000
+MAX_LINE_LENGTH = 16_000_000
+Row = list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """A header, and rows that each hold as many cells as it does, joined by ``CELL``."""
+    """The cells below a file's header, and the rows above it."""
 
     name: str
-    header: list[str]
-    rows: Iterator[str]
-    preamble: list[list[str]]
-    delimiter: str
-
-
-@contextmanager
-def open_table(source: Source) -> Iterator[Table | pd.DataFrame]:
-    """Open a table for one pass over its rows. Parquet has types of its own and comes as a DataFrame."""
-    with open_source(source) as content:
-        yield read_parquet(content) if is_parquet(content) else parse_table(content)
+    cells: pd.DataFrame
+    preamble: list[Row] = field(default_factory=list)
+    delimiter: str = ""
 
 
 def read_table(source: Source) -> pd.DataFrame:
-    """A small table, with every cell of a text file kept as text."""
-    with open_table(source) as table:
-        if isinstance(table, pd.DataFrame):
-            return table
-        most = MAX_CELLS // len(table.header)
-        rows = list(islice(table.rows, most + 1))
-        if len(rows) > most:
-            raise InputError(f"{table.name} has over {MAX_CELLS:,} cells. Check that it is the file you meant.")
-        cells = [[cell.strip() for cell in row.split(CELL)] for row in rows]
-        return pd.DataFrame(cells, columns=table.header, dtype="str")
+    """A table of a few columns, with every cell as text without surrounding spaces, and blanks as ""."""
+    return open_table(source).cells.apply(to_text)
 
 
-def split_rows(content: Content) -> tuple[Iterator[str], str]:
-    """The rows that are not empty, and the delimiter that they had (none in a workbook)."""
-    rows: Iterator[str]
-    if is_workbook(content):
-        rows, delimiter = map(_join, read_sheet(content)), ""
-    else:
-        lines = content.lines()
-        first = list(islice(lines, LOOK_AHEAD))
-        delimiter = _choose_delimiter(first)
-        rows = _split(content.name, chain(first, lines), delimiter)
-    return (row for row in rows if row and not row.isspace()), delimiter
+def open_table(source: Source, *, is_text: Callable[[str], object] = lambda title: True) -> Table:
+    """Find the header below any titles and comments, and hold every later row to its width.
 
-
-def parse_table(content: Content) -> Table:
-    """Find the header below any titles and comments, and hold every later row to its width."""
-    rows, delimiter = split_rows(content)
+    The first column and those whose titles pass ``is_text`` stay as typed. Others may come as numbers.
+    """
+    name, content = name_of(source), _load(source)
+    if is_parquet(content):
+        return Table(name, read_parquet(name, content))
+    rows, delimiter = _split(name, content)
     first = list(islice(rows, LOOK_AHEAD))
-    if len(first) < 2:
-        raise InputError(f"{content.name} is empty or cut off: it has no rows below a header. Export it again.")
-    start = _find_header(first)
-    header = [cell.strip() for cell in first[start].split(CELL)]
-    body = first[start + 1 :]
+    start = _find_header([row for _, row in first])
+    if len(first) < start + 2:
+        raise InputError(f"{name} is empty or cut off: it has no rows below a header. Export it again.")
+    (skip, header), body = first[start], [row for _, row in first[start + 1 :]]
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"{name} is too large: the limit is {MAX_COLUMNS:,} columns.")
     # R leaves out the header of its row names.
-    if body and all(_width(row) == len(header) + 1 for row in body) and any(row[-1] != CELL for row in body):
-        header.insert(0, "")
-    preamble = [row.split(CELL) for row in first[:start]]
-    return Table(content.name, header, _even(content.name, chain(body, rows), len(header)), preamble, delimiter)
+    if all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
+        header = ["", *header]
+    types = [pa.large_string()] * len(header)
+    cells = None
+    if delimiter and all(map(_is_plain, _lines(name, content))):
+        words = {place for row in body[:5] for place, cell in enumerate(row) if is_word(cell)} | {0}
+        typed = [types[0] if place in words or is_text(title) else pa.float32() for place, title in enumerate(header)]
+        with suppress(pa.ArrowInvalid):
+            cells = _parse(content, typed, delimiter=delimiter, skip=skip)
+    if cells is None:
+        cells = _parse(_tidy(name, chain(body, (row for _, row in rows)), len(header)), types)
+    cells.columns = pd.Index([title.strip() for title in header])
+    return Table(name, cells, [row for _, row in first[:start]], delimiter)
 
 
-def _width(row: str) -> int:
-    # NumPy counts a long row four times as fast as str does.
-    if len(row) > 10_000:
-        return 1 + int(np.count_nonzero(np.frombuffer(row.encode(), np.uint8) == ord(CELL)))
-    return 1 + row.count(CELL)
+def read_rows(source: Source) -> tuple[list[Row], str]:
+    """A file's rows, of any lengths, without comments; and their delimiter, which a workbook lacks."""
+    rows, delimiter = _split(name_of(source), _load(source))
+    return [[cell.strip() for cell in row] for _, row in rows if not row[0].startswith("#")], delimiter
 
 
-def _join(cells: list[str]) -> str:
-    row = CELL.join(cells)
-    return row if row.count(CELL) < len(cells) else CELL.join(cell.replace(CELL, " ") for cell in cells)
+def _load(source: Source) -> bytes:
+    """A workbook or Parquet as it is, and text as UTF-8."""
+    content = read_bytes(source)
+    if is_workbook(content) or is_parquet(content):
+        return content
+    text = decode(name_of(source), content)
+    del content  # Two copies of a large file are enough.
+    return text.encode()
 
 
-def _choose_delimiter(lines: list[str]) -> str:
-    """The one that splits the most lines alike. Commas lose a tie, since they may be decimal marks."""
+def _lines(name: str, content: bytes) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
+    while line := stream.readline(MAX_LINE_LENGTH):
+        if len(line) == MAX_LINE_LENGTH:
+            raise InputError(f"{name} is too large: the limit is {MAX_LINE_LENGTH:,} characters a line.")
+        yield line
+
+
+def _split(name: str, content: bytes) -> tuple[Iterator[tuple[int, Row]], str]:
+    """The rows that are not empty, each with the number of its last line, and their delimiter."""
+    rows: Iterator[tuple[int, Row]]
+    if is_workbook(content):
+        rows, delimiter = enumerate(read_sheet(name, content)), ""
+    else:
+        delimiter = _choose_delimiter(islice(filter(str.strip, _lines(name, content)), LOOK_AHEAD))
+        rows = _text_rows(name, _lines(name, content), delimiter)
+    return ((number, row) for number, row in rows if any(map(str.strip, row))), delimiter
+
+
+def _choose_delimiter(lines: Iterable[str]) -> str:
+    """The one that splits the most lines alike. csv.Sniffer is misled by titles and decimal commas."""
     bare = [re.sub(r'"[^"]*"', "x", line) for line in lines if not line.startswith("# ")]
 
     def agreement(delimiter: str) -> int:
-        counts = Counter(line.count(delimiter) for line in bare if delimiter in line)
-        return max(counts.values(), default=0)
+        return max(Counter(line.count(delimiter) for line in bare if delimiter in line).values(), default=0)
 
     best = max("\t;,|", key=agreement)
     return " " if not agreement(best) and agreement(" ") >= max(3, len(bare) - 1) else best
 
 
-def _split(name: str, lines: Iterator[str], delimiter: str) -> Iterator[str]:
-    for line in lines:
-        if '"' not in line or line.startswith("#"):
-            yield line.replace(delimiter, CELL)
-            continue
-        # A quoted cell may run on over further lines.
-        more = (part + "\n" for part in chain([line.rstrip(" ")], lines))
-        try:
-            yield _join(next(csv.reader(more, delimiter=delimiter, skipinitialspace=True, strict=True)))
-        except csv.Error:
-            raise InputError(
-                f"{name} is cut off or has a stray quotation mark in the row that starts {line[:40]!r}. "
-                "Mend that row or export the file again."
-            ) from None
+def _text_rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, Row]]:
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    # A quotation mark in a comment opens no cell, and spaces may follow the one that closes a row.
+    lines = (line.replace('"', "") if line[0] == "#" else re.sub(r'" +$', '"', line) for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 0
+    try:
+        for row in reader:
+            yield (number := reader.line_num), row
+    except csv.Error:
+        raise InputError(
+            f"{name} is cut off or has a stray quotation mark in the row that starts on line {number + 1:,}. "
+            "Mend that row or export the file again."
+        ) from None
 
 
-def _find_header(rows: list[str]) -> int:
+def _find_header(rows: list[Row]) -> int:
     """The first row that fills most of the table's width; titles and comments do not."""
-    widths = sorted(_width(row) for row in rows if not row.startswith("#")) or [1]
-    width = max(widths[::-1], key=widths.count)
-    filled = [len(cells := [cell.strip() for cell in row.split(CELL, 500)[1:500]]) - cells.count("") for row in rows]
-    is_gct = re.fullmatch(r"#1\.[23]\s*", rows[0]) is not None
-    for index in range(2 * is_gct, len(rows) - 1):
-        row = rows[index]
-        if _width(row) + 1 < width or (max(filled) and 2 * filled[index] <= max(filled)):
+    widths = sorted((len(row) for row in rows if not row[0].startswith("#")), reverse=True)
+    width = max(widths, key=widths.count, default=1)
+    filled = [sum(1 for cell in row[1:500] if cell.strip()) for row in rows]
+    is_gct = bool(rows) and rows[0][0].strip() in ("#1.2", "#1.3")
+    for index in range(2 if is_gct else 0, len(rows) - 1):
+        row, below = rows[index], rows[index + 1]
+        if len(row) + 1 < width or (max(filled) and 2 * filled[index] <= max(filled)):
             continue
-        if not row.startswith("#"):
-            return index
         # "#gene" is a header where numbers follow it at once.
-        below = rows[index + 1].split(CELL)
-        if row[1:2] != " " and len(below) == _width(row) and not is_word(below[-1]):
+        is_marked_header = row[0][1:2] != " " and len(below) == len(row) and not is_word(below[-1])
+        if is_marked_header or not row[0].startswith("#"):
             return index
     return 0
 
 
-def _even(name: str, rows: Iterator[str], width: int) -> Iterator[str]:
+def _is_plain(line: str) -> bool:
+    """Whether Arrow may take a line untidied: it forgives stray quotation marks, and keeps empty rows."""
+    has_plain_quotes = '"' not in line or (line.count('"') % 2 == 0 and ' "' not in line)
+    return line == "\n" or (has_plain_quotes and bool(line.strip(' \t\n,;|"')))
+
+
+def _tidy(name: str, rows: Iterable[Row], width: int) -> bytes:
+    """The rows as regular CSV, without comments and without empty cells past the last column."""
+    text = io.StringIO()
+    writer = csv.writer(text)
     for row in rows:
-        count = _width(row)
-        if count > width and not "".join((cells := row.split(CELL))[width:]).strip():
-            yield CELL.join(cells[:width])
-        elif count == width:
-            yield row
-        elif not row.startswith("#"):
-            cause = "It is cut off, or" if count < width else "A name holds the delimiter, or"
+        if len(row) >= width and not "".join(row[width:]).strip():
+            writer.writerow(row[:width])
+        elif not row[0].startswith("#"):
+            cause = "It is cut off, or" if len(row) < width else "A name holds the delimiter, or"
             raise InputError(
-                f"{name}: the row {row.partition(CELL)[0][:40]!r} has {count:,} cells and the header has "
-                f"{width:,}. {cause} the row does not belong to the table. Mend it or export the file again."
+                f"{name}: the row {row[0][:40]!r} has {len(row):,} cells and the header has {width:,}. "
+                f"{cause} the row does not belong to the table. Mend it or export the file again."
             )
+    return text.getvalue().encode() or b"\n"
+
+
+def _parse(text: bytes, types: list[pa.DataType], *, delimiter: str = ",", skip: int = 0) -> pd.DataFrame:
+    columns = {str(place): kind for place, kind in enumerate(types)}
+    blanks = [*MISSING, *map(str.upper, MISSING), "NaN"]
+    mark = "," if delimiter == ";" else "."
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=skip, block_size=2**26, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=columns, null_values=blanks, decimal_point=mark),
+    ).to_pandas()

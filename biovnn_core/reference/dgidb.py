@@ -6,7 +6,6 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.io.sources import Source, name_of, read_text
 from biovnn_core.reference.genes import approved
 
-_BLANK = {"", "NULL"}
 _APPROVAL = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
@@ -32,24 +31,17 @@ def read_categories(source: Source) -> frozenset[str]:
 
 def _read(source: Source, required: dict[str, list[str]], *, optional: dict[str, list[str]]) -> pd.DataFrame:
     """The wanted columns of the rows with a known gene. DGIdb does not quote, and its names hold quotes."""
-    rows = (line.split("\t") for line in read_text(source) if not line.startswith("#"))
-    header = [title.strip().strip('"').lower() for title in next(rows, [])]
-    places = {
-        column: next((header.index(title) for title in titles if title in header), None)
-        for column, titles in (required | optional).items()
-    }
-    for column, titles in required.items():
-        if places[column] is None:
+    rows = pd.DataFrame([line.split("\t") for line in read_text(source) if not line.startswith("#")], dtype="str")
+    found = {str(cells[0]).strip(' "').lower(): cells[1:] for _, cells in rows.items()}
+    table = pd.DataFrame(index=rows.index[1:], columns=[*required, *optional], dtype="str")
+    for column, titles in (required | optional).items():
+        if title := next((title for title in titles if title in found), None):
+            table[column] = found[title].str.strip(' "').replace(["", "NULL"], None)
+        elif column in required:
             raise InputError(
                 f"{name_of(source)} has no column {' or '.join(titles)}. "
                 "It should be DGIdb's tab-separated file of that name: download it again."
             )
-    cells = [
-        [row[place].strip().strip('"') if place is not None and place < len(row) else "" for place in places.values()]
-        for row in rows
-    ]
-    table = pd.DataFrame(cells, columns=list(places), dtype="str")
-    table = table.mask(table.isin(_BLANK))
     names = table["gene"].dropna().unique().tolist()
     table["gene"] = table["gene"].map(dict(zip(names, approved(names), strict=True))).astype("str")
     if table["gene"].isna().all():

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -29,93 +28,61 @@ class Match(IntEnum):
     NONE = 3
 
 
-@dataclass(frozen=True)
-class _Hgnc:
-    """The table, with each index built on first use: most files need only the first."""
-
-    table: pa.Table
-
-    @cached_property
-    def symbols(self) -> list[str]:
-        return self.table["symbol"].to_pylist()
-
-    @cached_property
-    def row(self) -> dict[str, int]:
-        return {symbol.upper(): row for row, symbol in enumerate(self.symbols)}
-
-    @cached_property
-    def entrez(self) -> dict[str, str | None]:
-        return self._index("entrez_id")
-
-    @cached_property
-    def ensembl(self) -> dict[str, str | None]:
-        return self._index("ensembl_gene_id")
-
-    @cached_property
-    def previous(self) -> dict[str, str | None]:
-        return self._index("previous_symbols")
-
-    @cached_property
-    def aliases(self) -> dict[str, str | None]:
-        return self._index("alias_symbols")
-
-    def _index(self, column: str) -> dict[str, str | None]:
-        """Names that several genes share map to None."""
-        index: dict[str, str | None] = {}
-        for symbol, names in zip(self.symbols, self.table[column].to_pylist(), strict=True):
-            if names:
-                for name in names.upper().split(", "):
-                    if index.setdefault(name, symbol) != symbol:
-                        index[name] = None
-        return index
-
-    def cell(self, symbol: str, column: str) -> str:
-        row = self.row.get(symbol.upper())
-        return "" if row is None else self.table[column][row].as_py()
+@cache
+def _hgnc() -> pa.Table:
+    return pyarrow.csv.read_csv(
+        EMBEDDED / "hgnc.tsv.gz",
+        parse_options=pyarrow.csv.ParseOptions(delimiter="\t"),
+        convert_options=pyarrow.csv.ConvertOptions(column_types={"entrez_id": pa.string()}),
+    )
 
 
 @cache
-def _hgnc() -> _Hgnc:
-    return _Hgnc(
-        pyarrow.csv.read_csv(
-            EMBEDDED / "hgnc.tsv.gz",
-            parse_options=pyarrow.csv.ParseOptions(delimiter="\t"),
-            convert_options=pyarrow.csv.ConvertOptions(column_types={"entrez_id": pa.string()}),
-        )
-    )
+def _column(title: str) -> dict[str, str]:
+    """One of HGNC's columns, by approved symbol. Each is unpacked on first use: most files need only one."""
+    return dict(zip(_hgnc()["symbol"].to_pylist(), _hgnc()[title].to_pylist(), strict=True))
+
+
+@cache
+def _index(title: str) -> dict[str, str | None]:
+    """The approved symbol of each name in a column, by the name in capitals. A shared name gives None."""
+    index: dict[str, str | None] = {}
+    for symbol, names in _column(title).items():
+        for name in filter(None, names.upper().split(", ")):
+            index[name] = symbol if index.get(name, symbol) == symbol else None
+    return index
 
 
 def identify(name: str) -> tuple[str | None, Match]:
     """The approved symbol for a name, and how it was recognised."""
-    hgnc = _hgnc()
     name = name.strip().upper()
-    if name in hgnc.row:
-        return hgnc.symbols[hgnc.row[name]], Match.CURRENT
+    if name in _index("symbol"):
+        return _index("symbol")[name], Match.CURRENT
     # XK and SCN11A have gone by these names, but in a table they mean that there is no name.
     if name in ("NA", "NAN"):
         return None, Match.NONE
     # pandas writes a column of ids that has gaps as floats.
     if (number := name.removesuffix(".0")).isdigit():
-        symbol, match = hgnc.entrez.get(number), Match.CURRENT
+        symbol, match = _index("entrez_id").get(number), Match.CURRENT
     elif parts := _ENSEMBL.fullmatch(name):
-        symbol, match = hgnc.ensembl.get(parts[1]), Match.CURRENT
+        symbol, match = _index("ensembl_gene_id").get(parts[1]), Match.CURRENT
     elif len(name) < 80 and (parts := _WITH_ID.fullmatch(name)):
         # The id outranks the symbol beside it, which may since have passed to another gene.
         label, beside = parts[1], parts[2] or parts[3] or ""
         is_id = beside.isdigit() or beside.startswith("ENSG")
         found = identify(beside) if is_id else (None, Match.NONE)
         return found if found[0] else identify(label)
-    elif name in hgnc.previous:
+    elif name in _index("previous_symbols"):
         # QARS once named EPRS1 too, but in any recent file it is the gene that became QARS1.
-        heir = f"{name}1" if name in _hgnc().cell(f"{name}1", "previous_symbols").split(", ") else None
-        symbol, match = hgnc.previous[name] or heir, Match.PREVIOUS
+        heir = f"{name}1" if name in _column("previous_symbols").get(f"{name}1", "").split(", ") else None
+        symbol, match = _index("previous_symbols")[name] or heir, Match.PREVIOUS
     elif candidates := date_candidates(name):
         symbol, match = candidates[0] if len(candidates) == 1 else None, Match.PREVIOUS
-    elif name not in hgnc.aliases and "." in name and name.replace(".", "-") in hgnc.row:
+    elif name not in _index("alias_symbols") and "." in name and name.replace(".", "-") in _index("symbol"):
         # R writes HLA-A as HLA.A in column names.
         return identify(name.replace(".", "-"))
     else:
-        symbol, match = hgnc.aliases.get(name), Match.ALIAS
+        symbol, match = _index("alias_symbols").get(name), Match.ALIAS
     return symbol, match if symbol else Match.NONE
 
 
@@ -135,7 +102,7 @@ def date_candidates(name: str) -> list[str]:
     else:
         return []
     old = [f"{prefix}{number}" for month, number in dates for prefix in _DATE_PREFIXES.get(month, ())]
-    return sorted({symbol for name in old if (symbol := _hgnc().previous.get(name))})
+    return sorted({symbol for name in old if (symbol := _index("previous_symbols").get(name))})
 
 
 def approved(names: Iterable[str]) -> list[str | None]:
@@ -159,16 +126,15 @@ def find_gene(name: str, among: Collection[str]) -> str:
 
 def other_symbols(symbol: str) -> list[str]:
     """The symbols that a gene had before, then its aliases."""
-    cells = (_hgnc().cell(symbol, column) for column in ("previous_symbols", "alias_symbols"))
+    cells = (_column(title).get(symbol, "") for title in ("previous_symbols", "alias_symbols"))
     return [name for cell in cells for name in cell.split(", ") if name]
 
 
 def gene_name(symbol: str) -> str:
     """HGNC's long name, or an empty string."""
-    return _hgnc().cell(symbol, "name")
+    return _column("name").get(symbol, "")
 
 
 def protein_coding() -> list[str]:
     """The approved symbols of all protein-coding genes."""
-    kinds = zip(_hgnc().symbols, _hgnc().table["locus_type"].to_pylist(), strict=True)
-    return [symbol for symbol, kind in kinds if kind == "gene with protein product"]
+    return [symbol for symbol, kind in _column("locus_type").items() if kind == "gene with protein product"]

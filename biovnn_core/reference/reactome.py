@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.io.sources import Source, name_of, open_source, read_text
-from biovnn_core.io.tables import CELL, split_rows
+from biovnn_core.io.sources import Source, name_of, read_text
+from biovnn_core.io.tables import read_rows
 from biovnn_core.reference.genes import Match, approved, identify
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
@@ -105,9 +105,7 @@ def _human_symbol(name: str) -> str | None:
 
 
 def _read_relations(source: Source, titles: dict[str, str]) -> list[tuple[str, str]]:
-    with open_source(source) as content:
-        rows = [[cell.strip() for cell in row.split(CELL)] for row in split_rows(content)[0] if row[0] != "#"]
-    pairs = [(row[0], row[1]) for row in rows if len(row) > 1 and row[0] and row[1]]
+    pairs = [(row[0], row[1]) for row in read_rows(source)[0] if len(row) > 1 and row[0] and row[1]]
     if pairs and "child" in pairs[0][0].lower() and "parent" in pairs[0][1].lower():
         pairs = [(parent, child) for child, parent in pairs]
     # A relation may give a set's name where the GMT has an id too.

@@ -16,7 +16,7 @@ from biovnn_core.data.expression import read_expression
 from biovnn_core.data.lines import read_lines, read_names
 from biovnn_core.data.outcomes import read_dependency
 from biovnn_core.io import sources
-from biovnn_core.io.tables import Upload
+from biovnn_core.io.sources import Upload
 from biovnn_core.reference.genes import approved
 from biovnn_core.reference.knowledge import read_reference
 

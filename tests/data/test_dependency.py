@@ -3,7 +3,7 @@ import pytest
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.outcomes import read_dependency
-from biovnn_core.io.tables import Upload
+from biovnn_core.io.sources import Upload
 
 
 def screen(first, second):

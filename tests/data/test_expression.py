@@ -14,9 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from biovnn_core.data import grids
 from biovnn_core.data.expression import read_expression
-from biovnn_core.io.tables import Upload
+from biovnn_core.io.sources import Upload
 
 GENES = ["TP53", "KRAS", "EGFR", "MYC", "AARS1", "SEPTIN6"]
 ENTREZ = ["7157", "3845", "1956", "4609", "16", "23157"]
@@ -253,8 +252,7 @@ def test_sample_names_stay_as_typed(names, transposed):
     assert_same(read((table.T if transposed else table).to_csv()).values, table)
 
 
-def test_blocks_join_up_and_may_differ_in_their_cells(monkeypatch):
-    monkeypatch.setattr(grids, "BLOCK", 1)
+def test_one_decimal_mark_holds_for_all_columns():
     values = read("gene\ta\tb\nTP53\t0\t0\nKRAS\tNA\t1\nMYC\t0,5\t2\nEGFR\t1,250\t3\n").values
     np.testing.assert_array_equal(values, [[0, np.nan, 0.5, 1.25], [0, 1, 2, 3]])
 

@@ -3,7 +3,7 @@ import pytest
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import find_line, find_lines, read_lines, read_names, split_names
-from biovnn_core.io.tables import Upload
+from biovnn_core.io.sources import Upload
 
 MODEL = """ModelID,PatientID,CellLineName,StrippedCellLineName,OncotreeLineage,OncotreePrimaryDisease,CCLEName
 ACH-1,PT-1,HL-60,HL60,Myeloid,"Leukemia, acute",HL60_BLOOD

@@ -3,7 +3,7 @@ import pytest
 
 from biovnn_core.data import parsed
 from biovnn_core.data.expression import read_expression
-from biovnn_core.io.tables import Upload
+from biovnn_core.io.sources import Upload
 
 
 @pytest.fixture

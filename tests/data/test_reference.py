@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.io.tables import Upload
+from biovnn_core.io.sources import Upload
 from biovnn_core.reference.dgidb import read_categories, read_interactions
 from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.reference.knowledge import read_reference

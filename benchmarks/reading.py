@@ -5,7 +5,6 @@ counts. Needs 1.2 GB of disk.
 """
 
 import multiprocessing
-import os
 import resource
 import sys
 import tempfile
@@ -34,7 +33,6 @@ def simulate(path: Path, rows: list[str], columns: list[str], *, digits: int) ->
 
 
 def _timed(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
-    os.environ["BIOVNN_CACHE"] = str(path.parent)
     start = time.perf_counter()
     read(path)
     seconds = time.perf_counter() - start
@@ -53,26 +51,15 @@ def measure(data: Path, device: str) -> dict[str, float]:
         depmap = simulate(Path(folder, "depmap.csv"), lines[:1400], genes, digits=18)
         results["depmap_megabytes"] = depmap.stat().st_size / 1e6
 
-        def run(name: str, read: Callable[[Path], object], path: Path, *, repeats: int = 3) -> None:
+        def run(name: str, read: Callable[[Path], object], path: Path) -> None:
             with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
-                best = min(pool.apply(_timed, (read, path)) for _ in range(repeats))
+                best = min(pool.apply(_timed, (read, path)) for _ in range(3))
             results[f"{name}_seconds"], results[f"{name}_gigabytes"] = best
 
         run("pandas", partial(pd.read_csv, index_col=0), depmap)
         run("depmap", read_expression, depmap)
-        run("depmap_keeping", partial(read_expression, keep=True), depmap, repeats=1)
-        run("depmap_kept", partial(read_expression, keep=True), depmap)
         many = Path(folder, "many.csv")
         run("10000_samples_in_rows", read_expression, simulate(many, lines, genes[:6000], digits=3))
         run("10000_samples_in_columns", read_expression, simulate(many, genes[:6000], lines, digits=3))
     results["depmap_share_of_pandas_time"] = results["depmap_seconds"] / results["pandas_seconds"]
     return results
-
-
-def main() -> None:
-    """Print the figures, and fail where the DepMap-shaped file misses its aim."""
-    results = measure()
-    for name, value in results.items():
-        print(f"{name:40}{value:8.2f}")
-    if results["depmap_share_of_pandas_time"] > 0.5 or results["depmap_gigabytes"] >= 2:
-        sys.exit("The aim is at most half of pandas' time, in under 2 GB.")

@@ -8,7 +8,6 @@ import pandas as pd
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.grids import check_shape
 from biovnn_core.data.matrices import ReadReport, read_matrix, repeated, some
-from biovnn_core.data.parsed import read_once
 from biovnn_core.io.sources import Source
 
 __all__ = ["Expression", "ReadReport", "read_expression"]
@@ -25,21 +24,16 @@ class Expression:
     reports: list[ReadReport]
 
 
-def read_expression(*sources: Source | pd.DataFrame, keep: bool = False) -> Expression:
+def read_expression(*sources: Source | pd.DataFrame) -> Expression:
     """Read one or more tables of expression, each with genes in its rows or in its columns.
 
-    Parameters
-    ----------
-    sources
-        Paths, uploads or DataFrames. Their samples are stacked; a gene that one lacks is NaN there.
-    keep
-        Keep a parsed copy of large files on disk. Uploads are never kept.
+    The sources are paths, uploads or DataFrames. Their samples are stacked; a gene that one lacks is NaN there.
     """
     if not sources:
         raise InputError("No expression file was given. Choose at least one.")
     tables, reports = [], []
     for source in sources:
-        values, report = read_once(source) if keep else read_matrix(source)
+        values, report = read_matrix(source)
         values, report = _replace_infinite(values, report)
         if _is_relative(values):
             raise InputError(

@@ -79,7 +79,7 @@ def test_one_name_in_two_files():
 def test_paths_that_are_no_files(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(InputError, match="Cannot read"):
-            read_expression(path, keep=True)
+            read_expression(path)
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped(table=content)])

@@ -11,6 +11,7 @@ import pytest
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain.pathways import rank_pathways
+from biovnn_core.runs.additions import add_reference
 from biovnn_core.storage import store
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
@@ -114,3 +115,24 @@ def test_foreign_and_newer_folders_do_not_hide_the_others(stocked):
     assert list(readable)[-1] == "dense"
     assert set(damaged) == {"empty", "list", "newer"}
     assert "format 99" in damaged["newer"]
+
+
+def test_a_model_that_was_replaced_meanwhile_is_neither_updated_nor_deleted(additive, paper):
+    opened = store.save(additive, "m")
+    store.save(paper, "m", replace=True)
+    for action in (lambda: store.update(opened), lambda: store.delete("m", identity=opened.manifest.id)):
+        with pytest.raises(InputError, match="in the meantime"):
+            action()
+    assert store.load("m").manifest.id == paper.manifest.id
+
+
+def test_a_format_1_model_gains_drugs_and_predicts_the_same(tmp_path):
+    shutil.copytree(FIXTURES / "additive", store.models_dir() / "m")
+    before = store.load("m")
+    gene = before.targets.index[0]
+    (tmp_path / "interactions.tsv").write_text(f"gene_name\tdrug_name\n{gene}\tNEW DRUG\n")
+    add_reference("m", tmp_path)
+    after = store.load("m")
+    assert after.targets.at[gene, "drugs"] == "NEW DRUG"
+    assert after.reactions.equals(before.reactions)
+    assert after.predict(FIXTURES / "samples.csv").equals(before.predict(FIXTURES / "samples.csv"))

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 LaterExpression = Annotated[Path | None, typer.Option(help="A later release's expression: score on its new lines.")]
 LaterDependency = Annotated[Path | None, typer.Option(help="That release's dependency.")]
-NAMED_SAMPLES = 3
 
 
 @app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -53,18 +52,11 @@ def predict(
     ] = None,
 ) -> None:
     """Probabilities of dependency: a row per sample, a column per target."""
-    from biovnn_core.explain.neighbours import resemblance
-    from biovnn_core.explain.wording import resemblance_sentence
+    from biovnn_core.views.samples import reading_notes
 
     model = open_model(name)
     samples = model.read_samples(*files)
-    for report in samples.reports:
-        say("\n".join(report.lines()))
-    near = resemblance(model, samples).sort_values("similarity")
-    for _, row in near.head(NAMED_SAMPLES).iterrows():
-        say(resemblance_sentence(row))
-    if len(near) > NAMED_SAMPLES:
-        say(f"Of all {len(near):,} samples, {near['unlike'].sum():,} are unlike anything in training.")
+    say("\n".join(reading_notes(model, samples)))
     write_matrix(model, model.predict(samples), out)
     if spread:
         write_matrix(model, model.spread(samples), spread)
@@ -88,9 +80,7 @@ def evaluate(
         from biovnn_core.training.pipeline import score
 
         evaluation = score(model.predictions, model.dataset, forest=True)
-        if store.read_manifest(name).id != model.manifest.id:
-            raise InputError(f"{name} was replaced in the meantime. Run the command again.")
-        model = store.save(replace(model, evaluation=evaluation), name, replace=True)
+        model = store.update(replace(model, evaluation=evaluation))
     evaluation = model.evaluation
     if later := _later(expression, dependency):
         from biovnn_core.explain.controls import later_release

@@ -1,6 +1,8 @@
 """Arguments and output that several commands have in common."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +10,7 @@ import typer
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import replace_file
+from biovnn_core.common.progress import OnProgress, Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +33,33 @@ Figure = Annotated[Path | None, typer.Option(help="Also write the figure, as off
 def say(message: str) -> None:
     """Tell the user something that is not the result."""
     print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress]:
+    """Show progress as a bar on a terminal, and as a line for each step in a log. Notes are printed."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = [
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+    ]
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Loading", total=1)
+
+        def show(update: Progress) -> None:
+            loss = f", validation loss {update.epoch.validation_loss:.4f}" if update.epoch else ""
+            if not bar.console.is_terminal and update.step.split(":")[0] != bar.tasks[task].description.split(":")[0]:
+                say(update.step + loss)
+            # A task that has once been complete would stop its clock, as after each downloaded file.
+            bar.update(task, description=update.step + loss, completed=min(update.done, 0.999))
+            for note in update.notes:
+                say(note)
+
+        yield show
 
 
 def open_model(name: str) -> "Model":

@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from biovnn_core.cli.shared import Name, say
+from biovnn_core.cli.shared import Name, progress_bar, say
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -91,20 +91,55 @@ def download(
 ) -> None:
     """Download a DepMap release, Reactome and DGIdb, and train on them."""
     from biovnn_core.datasets import downloads
-    from biovnn_core.runs.jobs import Job, download_table
+    from biovnn_core.runs.jobs import Job
 
-    say(download_table(release).to_string(index=False))
+    say(downloads.download_table(release).to_string(index=False))
     if not yes:
         typer.confirm("Download these files?", default=True, abort=True, err=True)
     if then_train:
         _run(Job(name=f"depmap-{release.upper()}", release=release, device=device, replace=replace))
         return
-    with _progress_bar() as bar:
-        task = bar.add_task("")
-        files, reference = downloads.download(
-            release, progress=lambda file, done, size: bar.update(task, description=file, completed=done, total=size)
-        )
-    print(f"{files.expression.parent}\n{reference}")
+    with progress_bar() as progress:
+        files = downloads.download_release(release, progress)
+        downloads.download_reference(progress)
+    print(f"{files.expression.parent}\n{downloads.reference_folder()}")
+
+
+@app.command()
+def check_downloads() -> None:
+    """Try every download address on the network, reading only each file's first bytes."""
+    from biovnn_core.datasets import catalogue
+    from biovnn_core.datasets.transfer import fault_of
+
+    lost = []
+    for source, remotes in {**catalogue.RELEASES, "reference": catalogue.REFERENCE}.items():
+        for remote in remotes:
+            faults = [fault_of(url, remote.size) for url in remote.urls]
+            for url, fault in zip(remote.urls, faults, strict=True):
+                print(f"{source}\t{remote.name}\t{url}\t{fault or 'ok'}", flush=True)
+            if all(faults):
+                lost.append(f"{remote.name} ({source})")
+    if lost:
+        raise InputError(f"No address works for {', '.join(lost)}.")
+
+
+@app.command()
+def add_reference(
+    name: Name,
+    folder: Annotated[Path | None, typer.Argument(help="A folder of Reactome and DGIdb files.")] = None,
+    download: Annotated[bool, typer.Option("--download", help="Download them, in place of a folder.")] = False,
+) -> None:
+    """Give a stored model reactions and drugs, without retraining."""
+    from biovnn_core.datasets.downloads import download_reference
+    from biovnn_core.runs import additions
+    from biovnn_core.storage import store
+
+    if download == (folder is not None):
+        raise InputError("Give either a folder or --download.")
+    store.read_manifest(name)  # A mistyped name should not wait for a download.
+    with progress_bar() as progress:
+        model = additions.add_reference(name, folder or download_reference(progress))
+    say(f"{name} now has {additions.describe_reference(model)}.")
 
 
 @app.command()
@@ -152,39 +187,14 @@ def _targets(choice: str) -> str | tuple[str, ...]:
     return tuple(read_names(choice))
 
 
-def _progress_bar() -> Any:
-    from rich import progress
-    from rich.console import Console
-
-    columns = [
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-    ]
-    return progress.Progress(*columns, console=Console(stderr=True), transient=True)
-
-
 def _run(job: "Job", *, resumed: bool = False, background: bool = False) -> None:
     from biovnn_core.cli.models import print_evaluation
-    from biovnn_core.common.progress import Progress
     from biovnn_core.runs.jobs import forget_if_empty, run_job
     from biovnn_core.storage.store import NameTaken
 
-    with _progress_bar() as bar:
-        task = bar.add_task("Loading", total=1)
-
-        def show(update: Progress) -> None:
-            loss = f", validation loss {update.epoch.validation_loss:.4f}" if update.epoch else ""
-            # A log file gets a line for each step in place of the bar.
-            if not bar.console.is_terminal and update.step.split(":")[0] != bar.tasks[task].description.split(":")[0]:
-                say(update.step + loss)
-            bar.update(task, description=update.step + loss, completed=update.done)
-            for note in update.notes:
-                say(note)
-
+    with progress_bar() as progress:
         try:
-            model = run_job(job, show, awaited=background)
+            model = run_job(job, progress, awaited=background)
         except NameTaken as error:
             raise InputError(f"{str(error).removesuffix('.')} (--replace).") from None
         except InputError:

@@ -5,63 +5,88 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Remote:
-    """A file to download. ``hash`` is ``algorithm:digest``; it and ``size`` are None where unknown."""
+    """A file to download.
+
+    Attributes
+    ----------
+    role
+        What it gives a model.
+    urls
+        Its addresses, in the order to try them.
+    size, hash
+        In bytes, and as ``algorithm:digest``; None where unknown.
+    """
 
     name: str
-    url: str
+    role: str
+    urls: tuple[str, ...]
     size: int | None
     hash: str | None
     publisher: str
     licence: str
 
 
-def _depmap(name: str, figshare_id: int, size: int, md5: str) -> Remote:
-    url = f"https://ndownloader.figshare.com/files/{figshare_id}"
-    return Remote(name, url, size, f"md5:{md5}", "DepMap, Broad Institute", "CC BY 4.0")
+def _depmap(*files: tuple[str, int, int, str]) -> list[Remote]:
+    """A release from the name, figshare id, size and md5 of its expression, dependency and metadata."""
+    return [
+        Remote(
+            name,
+            role,
+            tuple(f"{base}/{key}" for base in FIGSHARE),
+            size,
+            f"md5:{md5}",
+            "DepMap, Broad Institute",
+            "CC BY 4.0",
+        )
+        for role, (name, key, size, md5) in zip(["expression", "dependency", "samples"], files, strict=True)
+    ]
 
 
-def _reactome(name: str, sha256: str | None = None) -> Remote:
+def _reactome(name: str, role: str, sha256: str | None = None) -> Remote:
     url = f"https://download.reactome.org/{REACTOME_RELEASE}/{name}"
-    return Remote(name, url, None, sha256 and f"sha256:{sha256}", "Reactome", "CC0")
+    return Remote(name, role, (url,), None, sha256 and f"sha256:{sha256}", "Reactome", "CC0")
 
 
-def _dgidb(name: str, size: int | None = None, sha256: str | None = None) -> Remote:
+def _dgidb(name: str, role: str, size: int | None = None, sha256: str | None = None) -> Remote:
     url = f"https://github.com/dgidb/dgidb-data/releases/download/{DGIDB_RELEASE}/{name}"
-    return Remote(name, url, size, sha256 and f"sha256:{sha256}", "DGIdb", "each source's own terms")
+    return Remote(name, role, (url,), size, sha256 and f"sha256:{sha256}", "DGIdb", "each source's own terms")
 
 
+FIGSHARE = ("https://ndownloader.figshare.com/files", "https://api.figshare.com/v2/file/download")
 DEFAULT_RELEASE = "24Q4"
 REACTOME_RELEASE = "97"
 DGIDB_RELEASE = "2026-06b"
 
 _TPM = "OmicsExpressionProteinCodingGenesTPMLogp1.csv"
 RELEASES = {
-    "19Q3": [
-        _depmap("CCLE_expression.csv", 16757690, 291359710, "f04ccb854b97e17b38def7bee479b803"),
-        _depmap("Achilles_gene_dependency.csv", 16757660, 184603656, "5e1c810345ce2688394211939f0f3538"),
-        _depmap("sample_info.csv", 16757723, 344703, "bed914512d6d6f26bae19986caae9d07"),
-    ],
-    "20Q2": [
-        _depmap("CCLE_expression.csv", 22897976, 386571085, "72ec057ef348693313c2c4eaf548a2d7"),
-        _depmap("Achilles_gene_dependency.csv", 22629071, 285379422, "bed2e161adfdcd2673af5dc4cce589cc"),
-        _depmap("sample_info.csv", 22629137, 362941, "449514d879d0eb65838cb816a2efd420"),
-    ],
-    "24Q2": [
-        _depmap(_TPM, 46490878, 460868099, "f00c434db50d811544ac4d047003979f"),
-        _depmap("CRISPRGeneDependency.csv", 46489021, 412265681, "6aaa6c239dfb4060e5a68906644d9f69"),
-        _depmap("Model.csv", 46489732, 559182, "e5b60d1ce7636542d93f45494019eded"),
-    ],
-    "24Q4": [
-        _depmap(_TPM, 51065489, 506628654, "71794802b750ce77c422dad0720a40af"),
-        _depmap("CRISPRGeneDependency.csv", 51064631, 421115594, "0d3bdadf0c59264e39f7fbadf232ccdb"),
-        _depmap("Model.csv", 51065297, 645696, "675210d17675f3517b0ce39a3c274f16"),
-    ],
+    "19Q3": _depmap(
+        ("CCLE_expression.csv", 16757690, 291359710, "f04ccb854b97e17b38def7bee479b803"),
+        ("Achilles_gene_dependency.csv", 16757660, 184603656, "5e1c810345ce2688394211939f0f3538"),
+        ("sample_info.csv", 16757723, 344703, "bed914512d6d6f26bae19986caae9d07"),
+    ),
+    "20Q2": _depmap(
+        ("CCLE_expression.csv", 22897976, 386571085, "72ec057ef348693313c2c4eaf548a2d7"),
+        ("Achilles_gene_dependency.csv", 22629071, 285379422, "bed2e161adfdcd2673af5dc4cce589cc"),
+        ("sample_info.csv", 22629137, 362941, "449514d879d0eb65838cb816a2efd420"),
+    ),
+    "24Q2": _depmap(
+        (_TPM, 46490878, 460868099, "f00c434db50d811544ac4d047003979f"),
+        ("CRISPRGeneDependency.csv", 46489021, 412265681, "6aaa6c239dfb4060e5a68906644d9f69"),
+        ("Model.csv", 46489732, 559182, "e5b60d1ce7636542d93f45494019eded"),
+    ),
+    "24Q4": _depmap(
+        (_TPM, 51065489, 506628654, "71794802b750ce77c422dad0720a40af"),
+        ("CRISPRGeneDependency.csv", 51064631, 421115594, "0d3bdadf0c59264e39f7fbadf232ccdb"),
+        ("Model.csv", 51065297, 645696, "675210d17675f3517b0ce39a3c274f16"),
+    ),
 }
 REFERENCE = [
-    _reactome("ReactomePathways.gmt.zip", "8c1dbc8578431da5d2d5118262718c60b553a9be3398e93658daa069e4a9afd4"),
-    _reactome("ReactomePathwaysRelation.txt"),
-    _reactome("ReactomePathways.txt"),
-    _reactome("NCBI2ReactomeReactions.txt"),
-    _dgidb("interactions.tsv", 16163629, "5a798ffdaddd775b8409fa22509d77d55c663ca84625808617a78b1fc75dcc9e"),
-    _dgidb("categories.tsv"),
+    _reactome(
+        "ReactomePathways.gmt.zip", "pathways", "8c1dbc8578431da5d2d5118262718c60b553a9be3398e93658daa069e4a9afd4"
+    ),
+    _reactome("ReactomePathwaysRelation.txt", "relations"),
+    _reactome("ReactomePathways.txt", "names"),
+    _reactome("NCBI2ReactomeReactions.txt", "reactions"),
+    _dgidb("interactions.tsv", "drugs", 16163629, "5a798ffdaddd775b8409fa22509d77d55c663ca84625808617a78b1fc75dcc9e"),
+    _dgidb("categories.tsv", "categories"),
 ]

@@ -1,159 +1,206 @@
-"""Download a DepMap release with Reactome and DGIdb. Only verified files enter the cache."""
+"""Download a DepMap release with Reactome and DGIdb. Only files that pass their checks are used."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import digest, replace_file
 from biovnn_core.common.paths import cache_dir
+from biovnn_core.common.progress import OnProgress, Progress, quiet
+from biovnn_core.data.expression import read_expression
+from biovnn_core.data.lines import read_lines
+from biovnn_core.data.outcomes import read_dependency
 from biovnn_core.datasets import catalogue
-from biovnn_core.datasets.catalogue import DEFAULT_RELEASE, RELEASES, Remote
-from biovnn_core.datasets.releases import Files, find_files
-from biovnn_core.io.sources import MAX_BYTES, read_text
+from biovnn_core.datasets.catalogue import Remote
+from biovnn_core.datasets.releases import Files
+from biovnn_core.datasets.transfer import Failed, fetch
+from biovnn_core.io.sources import read_text
 from biovnn_core.reference import dgidb, reactome
+from biovnn_core.reference.genes import EMBEDDED
+from biovnn_core.reference.knowledge import Reference, read_reference
 
-__all__ = ["DEFAULT_RELEASE", "RELEASES", "Remote", "download", "plan"]
-
-# Seconds to connect and to wait for the next bytes, then the pauses between attempts.
-TIMEOUT = (3, 30)
-PAUSES = (1, 2)
-LONGEST_PAUSE = 30
-
-Progress = Callable[[str, int, int | None], None]
-
-
-class _Failed(Exception):
-    """One attempt failed. ``pause`` is the least wait before another, or None if that would be in vain."""
-
-    def __init__(self, reason: str, *, pause: int | None = 0) -> None:
-        super().__init__(reason)
-        self.pause = pause
+# What a model goes without when a reference file does not come.
+_EMBEDDED = "The built-in Reactome of January 2025 serves instead."
+_LATER = "They can be added later without retraining: under Models > Provenance, or with `biovnn add-reference`."
+WITHOUT = {
+    "pathways": _EMBEDDED,
+    "relations": _EMBEDDED,
+    "names": "Pathways take their names from the gene sets and the built-in Reactome.",
+    "reactions": f"That leaves out the reactions. {_LATER}",
+    "drugs": f"That leaves out the drugs, and which genes are druggable. {_LATER}",
+    "categories": f"That leaves out the marks of druggable genes. {_LATER}",
+}
+READERS: dict[str, Callable[[Path], object]] = {
+    "expression": read_expression,
+    "dependency": read_dependency,
+    "samples": read_lines,
+    "pathways": partial(reactome.read_hierarchy, relations=None, names=None),
+    "reactions": reactome.read_reactions,
+    "drugs": dgidb.read_interactions,
+    "categories": dgidb.read_categories,
+}
 
 
 def plan(release: str) -> list[Remote]:
-    """The files that :func:`download` needs, to show their sizes and licences first."""
-    if release.upper() not in RELEASES:
+    """The files that a release's download needs."""
+    return [*_release(release), *catalogue.REFERENCE]
+
+
+def download_table(release: str) -> pd.DataFrame:
+    """What a release's download fetches, from whom and under which licence."""
+    rows = [
+        (file.name, f"{file.size / 1e6:,.1f} MB" if file.size else "not known", file.publisher, file.licence)
+        for file in plan(release)
+    ]
+    return pd.DataFrame(rows, columns=["File", "Size", "Publisher", "Licence"])
+
+
+def reference_folder() -> Path:
+    """Where Reactome and DGIdb are downloaded to."""
+    return cache_dir() / "data" / f"reactome-{catalogue.REACTOME_RELEASE}-dgidb-{catalogue.DGIDB_RELEASE}"
+
+
+def download_release(release: str, progress: OnProgress = quiet) -> Files:
+    """Fetch those of a release's files that are not yet in the cache, and return all three."""
+    remotes, folder = _release(release), cache_dir() / "data" / f"depmap-{release.upper()}"
+    with _holding(folder):
+        for remote in remotes:
+            try:
+                _provide(remote, folder / remote.name, progress)
+            except Failed as failure:
+                raise InputError(
+                    f"Could not download {remote.name}: {failure}. What has come is kept, so you can try again. "
+                    f"To import by hand, {_by_hand(remote, folder)}, or train from a folder of DepMap's files."
+                ) from None
+    return Files(**{remote.role: folder / remote.name for remote in remotes})
+
+
+def download_reference(progress: OnProgress = quiet) -> Reference:
+    """Fetch Reactome and DGIdb, and read what has come. A file that does not is named in a note."""
+    folder, found = reference_folder(), set()
+    with _holding(folder):
+        for remote in catalogue.REFERENCE:
+            try:
+                _provide(remote, folder / remote.name, progress)
+                found.add(remote.role)
+            except Failed as failure:
+                note = f"Could not download {remote.name}: {failure}. {WITHOUT[remote.role]}"
+                _tell(progress, remote, f"{note} To import it by hand, {_by_hand(remote, folder)}.")
+    if found >= {"pathways", "relations"}:
+        return read_reference(folder)
+    # One release's pathways under another's relations would be a hierarchy that Reactome never had.
+    return read_reference(
+        folder if found & {"reactions", "drugs"} else None,
+        gene_sets=EMBEDDED / "ReactomePathways.gmt.gz",
+        relations=EMBEDDED / "ReactomePathwaysRelation.txt.gz",
+    )
+
+
+def _release(release: str) -> list[Remote]:
+    if release.upper() not in catalogue.RELEASES:
         raise InputError(
-            f"Unknown release {release!r}. These can be downloaded: {', '.join(RELEASES)}. Save any other "
+            f"Unknown release {release!r}. These can be downloaded: {', '.join(catalogue.RELEASES)}. Save any other "
             "from the DepMap portal in a browser, and run `biovnn train NAME --from FOLDER`."
         )
-    return [*RELEASES[release.upper()], *catalogue.REFERENCE]
+    return catalogue.RELEASES[release.upper()]
 
 
-def download(release: str, *, progress: Progress) -> tuple[Files, Path]:
-    """Fetch what is not yet in the cache, and return the DepMap files and the reference folder.
-
-    Parameters
-    ----------
-    release
-        One of ``RELEASES``.
-    progress
-        Called with a file's name, the bytes so far, and the bytes in all where they are known.
-    """
-    data = cache_dir() / "data"
-    depmap = data / f"depmap-{release.upper()}"
-    reference = data / f"reactome-{catalogue.REACTOME_RELEASE}-dgidb-{catalogue.DGIDB_RELEASE}"
-    for remote in plan(release):
-        folder = reference if remote in catalogue.REFERENCE else depmap
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / ".lock", timeout=0):
-                _provide(remote, folder / remote.name, progress)
-        except Timeout:
-            raise InputError(f"Another download into {folder} is running. Wait until it ends.") from None
-        except (_Failed, OSError) as error:
-            raise InputError(
-                f"Could not download {remote.name}: {error}. Finished files are kept, so you can try again. "
-                f"To import by hand, save {remote.url} in a browser as {folder / remote.name} and download "
-                "again, or put DepMap's files in a folder and run `biovnn train NAME --from FOLDER`."
-            ) from None
-    return find_files(depmap), reference
-
-
-def _provide(remote: Remote, path: Path, progress: Progress) -> None:
-    """Keep a good file that is there, saved by hand or not; else fetch one beside it and rename that."""
-    record = path.with_name(f".{path.name}.sha256")
-    if record.is_file() and not (path.is_file() and record.read_bytes() == digest(path, "sha256").encode()):
-        path.unlink(missing_ok=True)
-        record.unlink()
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
     try:
-        _verify(remote, path)
-    except (_Failed, FileNotFoundError):
-        aside = path.with_name(f".{path.name}.part")
+        with FileLock(folder / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise InputError(f"Another download into {folder} is running. Wait until it ends.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. What has come is kept.") from None
+
+
+def _by_hand(remote: Remote, folder: Path) -> str:
+    return f"save {remote.urls[0]} or a newer file as {folder / remote.name} and download again"
+
+
+def _tell(progress: OnProgress, remote: Remote, note: str) -> None:
+    progress(Progress(f"Downloading {remote.name}", 0.0, notes=(note,)))
+
+
+def _provide(remote: Remote, path: Path, progress: OnProgress) -> None:
+    """Keep a good file that is there, saved by hand or not; else fetch it."""
+
+    def on_bytes(done: int, size: int | None) -> None:
+        amount = f"{done / 1e6:,.1f} of {size / 1e6:,.1f}" if size else f"{done / 1e6:,.1f}"
+        progress(Progress(f"Downloading {remote.name}: {amount} MB", min(done / size, 1.0) if size else 0.0))
+
+    progress(Progress(f"Downloading {remote.name}", 0.0))
+    if path.exists():
         try:
-            _fetch_patiently(remote, aside, progress)
-            aside.replace(path)
-        finally:
-            aside.unlink(missing_ok=True)
-    if remote.hash is None and not record.is_file():
-        replace_file(record, digest(path, "sha256").encode())
-    progress(remote.name, path.stat().st_size, path.stat().st_size)
+            if _is_published(remote, path):
+                return
+            _check_other(remote, path)
+            if remote.hash:
+                _tell(progress, remote, f"{remote.name} is not the file in the catalogue. It is used on its content.")
+            return
+        except Failed as failure:
+            aside = path.replace(path.with_name(f"{path.name}.rejected"))
+            _tell(progress, remote, f"The {remote.name} that was there is set aside as {aside}: {failure}.")
+    fetch(remote, path, verify=partial(_verify, remote), on_bytes=on_bytes)
+    if remote.hash is None:
+        replace_file(_record(path), _size_and_hash(path).encode())
 
 
-def _fetch_patiently(remote: Remote, path: Path, progress: Progress) -> None:
-    for pause in (*PAUSES, None):
-        try:
-            _fetch(remote, path, progress)
-            return _verify(remote, path)
-        except _Failed as failure:
-            if pause is None or failure.pause is None or failure.pause > LONGEST_PAUSE:
-                raise
-            time.sleep(max(pause, failure.pause))
-
-
-def _fetch(remote: Remote, path: Path, progress: Progress) -> None:
-    import requests
-
-    done = 0
-    progress(remote.name, done, remote.size)
-    try:
-        with requests.get(remote.url, stream=True, timeout=TIMEOUT) as response, path.open("wb") as file:
-            if (status := response.status_code) != 200:
-                asked = response.headers.get("Retry-After", "")
-                is_passing = status in (202, 408, 429) or status >= 500
-                pause = (int(asked) if asked.isdecimal() else 0) if is_passing else None
-                raise _Failed(f"the server answered {status} {response.reason}", pause=pause)
-            length = response.headers.get("Content-Length", "")
-            is_plain = length.isdecimal() and "Content-Encoding" not in response.headers
-            total = remote.size or (int(length) if is_plain else None)
-            for chunk in response.iter_content(2**20):
-                if not done and chunk.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-                    raise _Failed("the server sent a web page (HTML) in its place", pause=None)
-                done += file.write(chunk)
-                if done > (remote.size or MAX_BYTES):
-                    raise _Failed("the server sent more than the file's size", pause=None)
-                progress(remote.name, done, total)
-    except requests.TooManyRedirects:
-        raise _Failed("the server redirects without end", pause=None) from None
-    except requests.RequestException as error:
-        if done or isinstance(error, requests.exceptions.ChunkedEncodingError):
-            raise _Failed("the connection was cut") from None
-        # A time-out has been waited for already; with no network the failure should come in seconds.
-        pause = None if isinstance(error, requests.Timeout) else 0
-        raise _Failed("the server cannot be reached; check the network", pause=pause) from None
+def _is_published(remote: Remote, path: Path) -> bool:
+    algorithm, _, expected = (remote.hash or "").partition(":")
+    return remote.hash is not None and digest(path, algorithm) == expected
 
 
 def _verify(remote: Remote, path: Path) -> None:
-    size = path.stat().st_size
-    if remote.size not in (None, size):
-        raise _Failed(f"it has {size:,} bytes and should have {remote.size:,}")
-    if remote.hash is not None:
-        algorithm, expected = remote.hash.split(":")
-        if digest(path, algorithm) != expected:
-            raise _Failed(f"its {algorithm} hash is not the publisher's")
+    """A file that has just come must have the publisher's hash. Without one, its content is all there is to go by."""
+    if remote.hash is None:
+        _check_content(remote, path)
+    elif not _is_published(remote, path):
+        raise Failed(f"its {remote.hash.partition(':')[0]} hash is not the publisher's")
+
+
+def _check_other(remote: Remote, path: Path) -> None:
+    """Pass a file that lacks the publisher's hash if it is another edition, and not a known one with bytes changed."""
+    recorded = _record(path).read_text(encoding="utf-8") if _record(path).exists() else ""
+    if recorded == (found := _size_and_hash(path)):
         return
-    # Without a hash, the content is all there is to go by.
+    size = path.stat().st_size
+    if size == remote.size or recorded.startswith(f"{size} "):
+        raise Failed("it has the size of the known file but other content")
+    _check_content(remote, path)
+    replace_file(_record(path), found.encode())
+
+
+def _check_content(remote: Remote, path: Path) -> None:
     try:
-        tabs = [line.count("\t") for line in read_text(path) if not line.startswith("#")]
-        if remote.name == "categories.tsv":
-            dgidb.read_categories(path)
-        is_foreign = remote.publisher == "Reactome" and not any(reactome.HUMAN in line for line in read_text(path))
-    except InputError:
-        is_foreign = True
-    if is_foreign or not any(tabs):
-        raise _Failed("its content is not what the publisher's file holds")
+        if remote.role in READERS:
+            READERS[remote.role](path)
+        if remote.name.endswith((".txt", ".tsv")):
+            _check_rows(remote, [line for line in read_text(path) if not line.startswith("#")])
+    except InputError as error:
+        cause = str(error).replace(path.name, "it").partition(". ")[0].removesuffix(".")
+        raise Failed(f"its content is not the publisher's ({cause})") from None
+
+
+def _check_rows(remote: Remote, rows: list[str]) -> None:
+    """The readers of the reference pass over a row that they cannot use, so they would not see a cut."""
+    tabs = [row.count("\t") for row in rows]
+    if not any(tabs) or (remote.publisher == "Reactome" and not any(reactome.HUMAN in row for row in rows)):
+        raise Failed("its content is not the publisher's")
     if tabs[-1] < min(tabs[:-1], default=0):
-        raise _Failed("its last row is cut off")
+        raise Failed("its last row is cut off")
+
+
+def _record(path: Path) -> Path:
+    return path.with_name(f".{path.name}.sha256")
+
+
+def _size_and_hash(path: Path) -> str:
+    return f"{path.stat().st_size} {digest(path, 'sha256')}"

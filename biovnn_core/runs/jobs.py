@@ -19,8 +19,6 @@ from biovnn_core.runs.status import read_status, recording
 from biovnn_core.storage import store
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from biovnn_core.data.cohort import Cohort
     from biovnn_core.model.model import Model
 
@@ -165,24 +163,11 @@ def _failed_before_any_work(name: str) -> bool:
     return read_status(folder).error is not None and not any(folder.glob("*/*.safetensors"))
 
 
-def download_table(release: str) -> "pd.DataFrame":
-    """What a release's download fetches, from whom and under which licence."""
-    import pandas as pd
-
-    from biovnn_core.datasets.downloads import plan
-
-    rows = [
-        (file.name, f"{file.size / 1e6:,.1f} MB" if file.size else "not known", file.publisher, file.licence)
-        for file in plan(release)
-    ]
-    return pd.DataFrame(rows, columns=["File", "Size", "Publisher", "Licence"])
-
-
 def _cohort(job: Job, progress: OnProgress) -> "Cohort":
     from biovnn_core.data.cohort import read_cohort
     from biovnn_core.data.lines import read_names
     from biovnn_core.datasets.demo import simulate
-    from biovnn_core.datasets.downloads import download
+    from biovnn_core.datasets.downloads import download_reference, download_release
     from biovnn_core.datasets.releases import find_files
     from biovnn_core.reference.knowledge import read_reference
 
@@ -190,10 +175,7 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         progress(Progress("Simulating a cohort", 0.0))
         return simulate().cohort
 
-    def downloading(file: str, done: int, size: int | None) -> None:
-        progress(Progress(f"Downloading {file}: {done / 1e6:.0f}{f' of {size / 1e6:.0f}' if size else ''} MB", 0.0))
-
-    files, reference = download(job.release, progress=downloading) if job.release else (None, None)
+    files = download_release(job.release, progress) if job.release else None
     if job.folder:
         files = find_files(job.folder, expression=job.expression, dependency=job.dependency)
     expression, dependency, samples = (
@@ -203,12 +185,13 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         raise InputError(
             "Give an expression and a dependency file, a folder that holds both, or a release to download."
         )
+    downloaded = download_reference(progress) if job.release and not (job.reference or job.gene_sets) else None
     progress(Progress("Reading the files", 0.0))
     cohort = read_cohort(
         expression,
         dependency,
         samples=samples,
-        reference=read_reference(job.reference or reference, gene_sets=job.gene_sets, relations=job.relations),
+        reference=downloaded or read_reference(job.reference, gene_sets=job.gene_sets, relations=job.relations),
         lines=read_names(job.lines) if job.lines else None,
     )
     progress(Progress("Read the files", 0.0, notes=tuple(cohort.notes)))

@@ -126,38 +126,29 @@ def load(name: str) -> "Model":
 
 def save(model: "Model", name: str, *, replace: bool = False) -> "Model":
     """Store a model, and return it under its new name. One of that name goes only once this one is whole."""
-    from biovnn_core.storage.model_files import encode
-
-    folder, aside, old = (models_dir() / place / check_name(name) for place in ("", ".writing", ".replaced"))
     with _changing(name):
         if not replace:
             check_free(name)
-        shutil.rmtree(aside, ignore_errors=True)
-        aside.mkdir(parents=True)
-        try:
-            checksums = {}
-            for file, content in encode(model):
-                write_file(aside / file, content)
-                checksums[file] = zlib.crc32(content)
-            manifest = model.manifest.model_copy(update={"checksums": checksums})
-            write_file(aside / "manifest.json", manifest.model_dump_json(indent=1).encode())
-            if folder.exists():
-                shutil.rmtree(old, ignore_errors=True)
-                old.parent.mkdir(exist_ok=True)
-                folder.rename(old)
-            aside.rename(folder)
-            shutil.rmtree(old, ignore_errors=True)
-        finally:
-            shutil.rmtree(aside, ignore_errors=True)
-    return with_changes(model, name=name, manifest=manifest)
+        return _write(model, name)
 
 
-def delete(name: str) -> None:
-    """Remove a stored model."""
+def update(model: "Model") -> "Model":
+    """Store changes to a model that was loaded, unless the stored one has changed since."""
+    with _changing(model.name):
+        stored = read_manifest(model.name)
+        if (stored.id, stored.checksums) != (model.manifest.id, model.manifest.checksums):
+            raise InputError(f"{model.name} was changed in the meantime, and is left as it is. Try again.")
+        return _write(model, model.name)
+
+
+def delete(name: str, *, identity: str | None = None) -> None:
+    """Remove a stored model. With ``identity``, only if :func:`identify` still gives that."""
     if not exists(name):
         raise unknown("model", name, names())
     aside = models_dir() / ".writing" / name
     with _changing(name):
+        if identity not in (None, identify(name)):
+            raise InputError(f"{name} was replaced in the meantime, so nothing was deleted.")
         aside.parent.mkdir(exist_ok=True)
         # A rename takes it out at once, so that a kill cannot leave half a model.
         for folder in (models_dir() / ".replaced" / name, models_dir() / name):
@@ -167,12 +158,44 @@ def delete(name: str) -> None:
         shutil.rmtree(aside, ignore_errors=True)
 
 
+def identify(name: str) -> str:
+    """The id of the model that has this name now; empty if there is none, or its manifest is damaged."""
+    try:
+        return read_manifest(name).id
+    except InputError:
+        return ""
+
+
 def unwritable(error: OSError) -> InputError:
     """The message for a full or read-only store."""
     return InputError(
         f"Cannot write to {cache_dir()}: {error.strerror}. Stored models are unchanged. "
         "Make room, or set BIOVNN_CACHE to a folder that you can write to."
     )
+
+
+def _write(model: "Model", name: str) -> "Model":
+    from biovnn_core.storage.model_files import encode
+
+    folder, aside, old = (models_dir() / place / name for place in ("", ".writing", ".replaced"))
+    shutil.rmtree(aside, ignore_errors=True)
+    aside.mkdir(parents=True)
+    try:
+        checksums = {}
+        for file, content in encode(model):
+            write_file(aside / file, content)
+            checksums[file] = zlib.crc32(content)
+        manifest = model.manifest.model_copy(update={"checksums": checksums})
+        write_file(aside / "manifest.json", manifest.model_dump_json(indent=1).encode())
+        if folder.exists():
+            shutil.rmtree(old, ignore_errors=True)
+            old.parent.mkdir(exist_ok=True)
+            folder.rename(old)
+        aside.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
+    return with_changes(model, name=name, manifest=manifest)
 
 
 def _folder(name: str) -> Path:
@@ -184,7 +207,7 @@ def _folder(name: str) -> Path:
 @contextmanager
 def _changing(name: str) -> Iterator[None]:
     try:
-        with FileLock(models_dir() / ".locks" / name):
+        with FileLock(models_dir() / ".locks" / check_name(name)):
             yield
     except OSError as error:
         raise unwritable(error) from None

@@ -3,10 +3,11 @@
 import streamlit as st
 
 from biovnn_core.datasets.catalogue import DEFAULT_RELEASE, RELEASES
+from biovnn_core.datasets.downloads import download_table
 from biovnn_core.figures.performance import loss_chart
 from biovnn_core.model.manifest import SIMULATED_NOTICE
 from biovnn_core.runs import background
-from biovnn_core.runs.jobs import Job, download_table, read_job
+from biovnn_core.runs.jobs import Job, read_job
 from biovnn_core.storage import store
 
 from ui import address, charts

@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from biovnn_core.datasets import downloads
-from biovnn_core.datasets.releases import find_files
 from biovnn_core.storage import store
 
 
@@ -119,15 +117,3 @@ def test_the_forest_is_added_to_the_stored_evaluation(biovnn, files):
 def test_models_are_listed_and_deleted(biovnn, stocked):
     biovnn("delete paper")
     assert [line.split("\t")[0] for line in biovnn("models")[1].splitlines()] == ["additive", "dense"]
-
-
-def test_download_shows_licences_first_and_goes_on_to_train(biovnn, files, monkeypatch):
-    def fetched(release, *, progress):
-        progress("Model.csv", 5, None)
-        return find_files(files), files / "reference"
-
-    monkeypatch.setattr(downloads, "download", fetched)
-    code, _, remarks = biovnn("download 20q2 --yes")
-    assert code == 0
-    assert remarks.index("CC BY 4.0") < remarks.index("Downloading Model.csv") < remarks.index("Fold 1")
-    assert store.names() == ["depmap-20Q2"]

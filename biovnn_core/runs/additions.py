@@ -1,0 +1,43 @@
+"""What a stored model can gain without being trained again."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from biovnn_core.common.errors import InputError
+from biovnn_core.model.model import Model
+from biovnn_core.reference.knowledge import Reference, read_reference
+from biovnn_core.storage import store
+
+
+def add_reference(name: str, reference: Reference | str | Path) -> Model:
+    """Give a stored model the reactions and drugs of a reference folder, and return it.
+
+    Whatever the folder lacks stays as it is, and so do the model's pathways, targets and predictions.
+
+    >>> add_reference("depmap-24Q4", "reference").targets["drugs"]
+    """
+    model = store.load(name)
+    if not isinstance(reference, Reference):
+        reference = read_reference(reference)
+    if reference.reactions.empty and reference.drugs.empty:
+        raise InputError(
+            f"The reference has no reactions and no drugs, so {name} is unchanged. "
+            "They come from NCBI2ReactomeReactions.txt and DGIdb's interactions.tsv."
+        )
+    targets = model.blueprint.targets
+    if not reference.reactions.empty:
+        model = replace(model, reactions=reference.reactions)
+    if not reference.drugs.empty:
+        model = replace(model, drugs=reference.drugs[reference.drugs["gene"].isin(targets)])
+    if reference.druggable is not None:
+        model = replace(model, druggable=reference.druggable.intersection(targets))
+    return store.update(model)
+
+
+def describe_reference(model: Model) -> str:
+    """How many reactions, drugs and druggable targets a model has."""
+    druggable = "no marks of" if model.druggable is None else f"{len(model.druggable):,}"
+    return (
+        f"{model.reactions['reaction_id'].nunique():,} reactions, {model.drugs['drug'].nunique():,} drugs "
+        f"and {druggable} druggable targets"
+    )

@@ -1,48 +1,72 @@
-"""The dependencies that set a group of lines apart."""
+"""The dependencies that set one group of lines apart from another."""
 
 import streamlit as st
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import split_names
-from biovnn_core.explain.groups import compare_group, lines_with
+from biovnn_core.explain.groupings import YES
+from biovnn_core.explain.groups import find_group
 from biovnn_core.explain.lines import UNKNOWN
-from biovnn_core.figures.targets import volcano
+from biovnn_core.views.groups import comparison
 
 from ui import address, charts, models, pickers, tables
+from ui.messages import plain
+
+REST = "rest"
 
 model = models.current()
 source = address.view("Group", "from", {"column": "By a column", "list": "A pasted list"}, label_visibility="collapsed")
+groups, notes = pickers.all_groupings(model)
+screened = groups.iloc[: len(model.folds)]
+lines: str | list[str]
 if source == "list":
-    label = "The listed lines"
-    members = split_names(
-        address.text("Lines, by name or id, one a line or between commas", "lines", widget=st.text_area)
-    )
-    if not members:
-        raise InputError("Paste some lines above, to compare them with all the others.")
-else:
-    left, right = st.columns(2)
+    left, right = st.columns([7, 4])
     with left:
-        groups = pickers.grouping(model, "Column")
-    if groups is None:
+        lines = split_names(
+            address.text("Lines, by name or id, one a line or between commas", "lines", widget=st.text_area)
+        )
+    if not lines:
+        raise InputError("Paste some lines above, to compare them with the others.")
+else:
+    left, middle, right = st.columns([4, 3, 4], vertical_alignment="bottom")
+    with left:
+        column = pickers.grouping(model, "Column", show_notes=False)
+    if column is None:
         raise InputError("This model's lines have no metadata. Add a table, or paste a list.")
-    counts = groups.iloc[: len(model.folds)].value_counts()
-    values = sorted(counts.index, key=lambda value: value == UNKNOWN)
-    if st.session_state.get("group_column", groups.name) != groups.name:
-        address.put(value=None)
-    st.session_state["group_column"] = groups.name
-    with right:
-        label = address.pick(
+    if st.session_state.get("group_column", column.name) != column.name:
+        address.put(value=None, against=None)
+    st.session_state["group_column"] = column.name
+    screened = screened[[column.name, *screened.columns.drop(column.name)]]
+    counts = screened[column.name].value_counts()
+    with middle:
+        value = address.pick(
             "Value",
             "value",
-            values,
-            default="Skin" if "Skin" in values else None,
+            sorted(counts.index, key=lambda value: value == UNKNOWN),
+            default=next((value for value in ("Skin", YES) if value in counts), None),
             name=lambda value: f"{value} ({counts[value]} screened)",
         )
-    members = lines_with(groups.to_frame(), str(groups.name), label)
+    lines = f"{column.name}={value}"
 
-table = compare_group(model, members)
-if model.druggable and address.switch("Druggable only", "druggable"):
-    table = table[table["druggable"]]
+group = find_group(model, lines, groups)
+others = {REST: f"The rest ({len(group.rest)} screened)"}
+for title, values in screened.drop(group.lines).items():
+    others |= {
+        f"{title}={value}": f"{title} = {value} ({size} screened)" for value, size in values.value_counts().items()
+    }
+# A group cannot be set against itself.
+if address.get("against") == lines:
+    address.put(against=None)
+with right:
+    against = address.pick(
+        "Against", "against", list(others), name=others.__getitem__, help="The rest leaves out lines with no value."
+    )
+druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
+for note in notes:
+    st.warning(plain(note))
+chart, lost = comparison(model, lines, None if against == REST else against, groups, druggable=druggable)
+for note in lost:
+    st.warning(plain(note))
 
 
 def open_gene(gene: str) -> None:
@@ -50,13 +74,7 @@ def open_gene(gene: str) -> None:
 
 
 charts.show(
-    volcano(table, label),
-    model.provenance,
-    key="volcano",
-    on_click=open_gene,
-    hint="Click a point or a row to open that gene.",
+    chart, model.provenance, key="volcano", on_click=open_gene, hint="Click a point or a row to open that gene."
 )
 columns = ["gene", "in_group", "in_rest", "difference", "q", "druggable", "drugs"]
-tables.show(
-    table, model.provenance, title=f"{label} against the rest", key="table", columns=columns, on_click=open_gene
-)
+tables.show(chart.table, model.provenance, title=chart.title, key="table", columns=columns, on_click=open_gene)

@@ -6,6 +6,7 @@ import streamlit as st
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance
 from biovnn_core.explain.lines import extreme_lines
+from biovnn_core.explain.pathways import own_pathways
 from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states, pathway_states
 from biovnn_core.figures.hierarchy import STATE_UNIT, hierarchy_chart, with_ancestors
@@ -29,7 +30,7 @@ left, right = st.columns([1, 3])
 with left:
     gene = pickers.gene(model)
 tests = cached(separation, model, gene)
-own = hierarchy.pathways_of(gene)
+own = own_pathways(model, gene)
 with right:
     by_separation = tests.sort_values(["own", "separation"], ascending=False).index
     pathway = pickers.pathway(

@@ -28,13 +28,15 @@ def open_feature(feature: str) -> None:
 
 
 with explained():
-    reactions.partner_test(tests, gene)
+    reactions.partner_test(model, gene, measure=measure)
     with right:
-        needs = f"{reactions.FEWEST_EACH} measured reaction partners and {reactions.FEWEST_EACH} other genes"
-        unlisted = f"cannot be tested: that takes a pathway without children that holds {gene}, {needs}."
-        pathway = pickers.pathway(model, list(tests["pathway_id"]), unlisted=unlisted)
+        pathway = pickers.pathway(
+            model,
+            list(tests["pathway_id"]),
+            check=lambda key: reactions.partner_test(model, gene, key, measure=measure),
+        )
     table = reactions.pathway_importance(model, gene, pathway, measure=measure)
-    chart = partner_chart(table, gene, reactions.partner_test(tests, gene, pathway), measure)
+    chart = partner_chart(table, gene, reactions.partner_test(model, gene, pathway, measure=measure), measure)
     charts.show(
         chart, model.provenance, key="partners", on_click=open_feature, hint="Click a gene to plot its expression."
     )

@@ -4,6 +4,7 @@ import streamlit as st
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import split_names
+from biovnn_core.explain.lines import lineages
 from biovnn_core.figures.targets import target_map
 from biovnn_core.reference.genes import approved
 from biovnn_core.storage import store
@@ -21,18 +22,13 @@ if only_simulated:
 if only_simulated or st.session_state.get("watched"):
     runs.watch()
 
-for column, (label, count) in zip(
-    st.columns(5),
-    {
-        "Screened lines": len(model.folds),
-        "Targets": len(targets),
-        "Predictable": targets["predictable"].sum(),
-        "Better than lineage": targets["beats_lineage"].sum(),
-        "Druggable": None if model.druggable is None else len(model.druggable),
-    }.items(),
-    strict=True,
-):
-    column.metric(label, None if count is None else f"{count:,}")
+counts = {"Screened lines": len(model.folds), "Targets": len(targets), "Predictable": targets["predictable"].sum()}
+if lineages(model) is not None:
+    counts["Better than lineage"] = targets["beats_lineage"].sum()
+if model.druggable is not None:
+    counts["Druggable"] = len(model.druggable)
+for column, (label, count) in zip(st.columns(5), counts.items(), strict=False):
+    column.metric(label, f"{count:,}")
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     search = address.text("Search genes or drugs", "search", placeholder="CDK, HER2, palbociclib")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import special, stats
 
-from biovnn_core.numerics.statistics import greater_p, held_out_p, q_values, rank_sum, ranks, z_scores
+from biovnn_core.numerics.statistics import fisher_p, greater_p, held_out_p, q_values, rank_sum, ranks, z_scores
 
 quick = settings(derandomize=True, database=None, max_examples=60, deadline=None)
 
@@ -65,3 +65,13 @@ def test_cross_validated_statistics_need_the_doubled_variance():
     statistic, variance = np.transpose(sums)
     assert (held_out_p(statistic, variance, folds=1) < 0.05).mean() > 0.09
     assert (held_out_p(statistic, variance, folds=5) < 0.05).mean() < 0.065
+
+
+@quick
+@given(st.lists(st.tuples(*[st.integers(0, 12) | st.integers(0, 400)] * 4), min_size=1, max_size=8))
+def test_fisher_p_matches_scipy(tables):
+    hits, misses, other_hits, other_misses = np.transpose(tables)
+    expected = [stats.fisher_exact(np.reshape(table, (2, 2))).pvalue for table in tables]
+    np.testing.assert_allclose(
+        fisher_p(hits, hits + misses, other_hits, other_hits + other_misses), expected, rtol=1e-7
+    )

@@ -69,8 +69,7 @@ def states(
     figure: Figure = None,
 ) -> None:
     """Class separation of every pathway's states, or the states themselves."""
-    from biovnn_core.data.lines import read_lines
-    from biovnn_core.explain.groups import grouping, groupings
+    from biovnn_core.explain.groupings import grouping, groupings
     from biovnn_core.explain.pathways import rank_pathways, telling_pathways
     from biovnn_core.explain.separation import separation
     from biovnn_core.explain.states import line_states, pathway_states, state_map
@@ -78,7 +77,10 @@ def states(
     from biovnn_core.figures.hierarchy import state_chart
 
     model, gene = _open_target(name, gene)
-    groups = grouping(groupings(model, read_lines(metadata) if metadata else None), within) if within else None
+    columns, notes = groupings(model, metadata)
+    for note in notes:
+        say(note)
+    groups = grouping(columns, within) if within else None
     if line:
         shown = telling_pathways(rank_pathways(model, gene))
         chart = state_chart(model.hierarchy, shown, line_states(model, gene, *map(model.profile, line)), gene)
@@ -115,7 +117,7 @@ def reactions(
         )
         return
     tests = partner_tests(model, gene, measure=measure)
-    test = partner_test(tests, gene, model.find_pathway(pathway) if pathway else None)
+    test = partner_test(model, gene, model.find_pathway(pathway) if pathway else None, measure=measure)
     chart = partner_chart(pathway_importance(model, gene, test["pathway_id"], measure=measure), gene, test, measure)
     write_chart(model, chart if pathway else replace(chart, table=tests), out, figure)
 
@@ -151,7 +153,7 @@ def lines(
     figure: Figure = None,
 ) -> None:
     """A gene's prediction in every line, beside what was measured."""
-    from biovnn_core.explain.lines import line_predictions, lines_to_test
+    from biovnn_core.explain.lines import line_predictions, lineages, lines_to_test
     from biovnn_core.figures.predictions import lines_to_test_chart, predictions_by_group
 
     model, gene = _open_target(name, gene)
@@ -159,7 +161,7 @@ def lines(
         chart = lines_to_test_chart(lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"])
     else:
         table = line_predictions(model, gene)
-        chart = replace(predictions_by_group(table, gene, table["lineage"]), table=table)
+        chart = replace(predictions_by_group(table, gene, lineages(model)), table=table)
     write_chart(model, chart, out, figure)
 
 
@@ -186,24 +188,29 @@ def group(
     name: Name,
     where: Annotated[str | None, typer.Option(help="COLUMN=VALUE, such as lineage=Skin.")] = None,
     listed: Annotated[Path | None, typer.Option("--lines", help="A file that lists the group's lines.")] = None,
+    against: Annotated[
+        str | None, typer.Option(help="COLUMN=VALUE. By default, the other lines that have a value.")
+    ] = None,
     metadata: Metadata = None,
     out: Out = None,
     figure: Figure = None,
 ) -> None:
-    """The dependencies that set a group of lines apart from the rest."""
-    from biovnn_core.data.lines import read_lines, read_names
-    from biovnn_core.explain.groups import compare_group, groupings, lines_with
-    from biovnn_core.figures.targets import volcano
+    """The dependencies that set one group of lines apart from another."""
+    from biovnn_core.data.lines import read_names
+    from biovnn_core.explain.groupings import LISTED, YES, groupings
+    from biovnn_core.views.groups import comparison
 
     model = open_model(name)
-    if listed and not where:
-        members, label = read_names(listed), listed.stem
-    elif where and "=" in where and not listed:
-        column, label = where.split("=", 1)
-        members = lines_with(groupings(model, read_lines(metadata) if metadata else None), column, label)
-    else:
+    groups, notes = groupings(model, metadata)
+    if metadata and LISTED in groups and not listed:
+        where = where or f"{LISTED}={YES}"
+    if bool(where) == bool(listed):
         raise InputError("Name the group with either --where COLUMN=VALUE or --lines FILE.")
-    write_chart(model, volcano(compare_group(model, members), label), out, figure)
+    for note in notes:
+        say(note)
+    chart, lost = comparison(model, read_names(listed) if listed else str(where), against, groups)
+    say("\n".join([*lost, f"{chart.title}."]))
+    write_chart(model, chart, out, figure)
 
 
 @app.command()

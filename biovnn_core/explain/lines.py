@@ -10,6 +10,11 @@ from biovnn_core.model.model import Model, Profile, mean_probability
 UNKNOWN = "Unknown"
 
 
+def lineages(model: Model) -> pd.Series | None:
+    """Each line's lineage, or None where too few are known for anything to be compared with lineage."""
+    return model.lines["lineage"].fillna(UNKNOWN) if model.targets["lineage_mean_auroc"].notna().any() else None
+
+
 def line_predictions(model: Model, gene: str) -> pd.DataFrame:
     """By line: the ``predicted`` probability and its ``status``, the ``measured`` value, and if it is ``dependent``."""
     gene = model.find_target(gene)

@@ -12,6 +12,7 @@ from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import held_out_p, q_values, rank_sum, ranks
 from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.reference.membership import membership
+from biovnn_core.training.selection import OUTSIDE
 
 # A network agrees if it has the pathway among this share of all.
 AGREEMENT_SHARE = 0.05
@@ -22,6 +23,12 @@ def _members(blueprint: Blueprint) -> sparse.csr_array:
     return membership(list(blueprint.hierarchy.genes.values()), blueprint.genes)
 
 
+def own_pathways(model: Model, gene: str) -> list[str]:
+    """The pathways that hold a target, smallest first. The group of genes that are in no pathway is none."""
+    pathways = model.hierarchy.pathways_of(model.find_target(gene))
+    return [] if OUTSIDE in pathways else pathways
+
+
 def pathway_table(model: Model, gene: str) -> pd.DataFrame:
     """By pathway: ``name``, how many measured ``genes`` it has, its ``depth``, and if it is the gene's ``own``."""
     hierarchy = model.hierarchy
@@ -29,7 +36,7 @@ def pathway_table(model: Model, gene: str) -> pd.DataFrame:
     return table.assign(
         genes=np.diff(_members(model.blueprint).indptr),
         depth=[hierarchy.depth[pathway] for pathway in hierarchy.ids],
-        own=table.index.isin(hierarchy.pathways_of(model.find_target(gene))),
+        own=table.index.isin(own_pathways(model, gene)),
     )
 
 

@@ -10,6 +10,7 @@ import torch
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain.features import feature_importance
+from biovnn_core.explain.pathways import own_pathways
 from biovnn_core.explain.scan import scan
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import greater_p, q_values
@@ -56,7 +57,7 @@ def partner_tests(model: Model, gene: str, *, measure: Measure = "attribution") 
     gene, hierarchy = model.find_target(gene), model.hierarchy
     partner_genes = set(partners(model, gene)["gene"])
     rows = []
-    for pathway in hierarchy.pathways_of(gene):
+    for pathway in own_pathways(model, gene):
         if hierarchy.children[pathway] or len(hierarchy.genes[pathway] & partner_genes) < FEWEST_EACH:
             continue
         importance = _importance(model, gene, pathway, measure).drop(gene, errors="ignore")
@@ -69,21 +70,28 @@ def partner_tests(model: Model, gene: str, *, measure: Measure = "attribution") 
     return table.assign(q=q_values(table["p"])).sort_values(["p", "paper_p"], ignore_index=True)
 
 
-def partner_test(tests: pd.DataFrame, gene: str, pathway: str | None = None) -> pd.Series:
-    """One pathway's row of :func:`partner_tests`; by default the best."""
-    rows = tests if pathway is None else tests[tests["pathway_id"] == pathway]
-    if rows.empty:
-        where = "None of its pathways is" if pathway is None else f"{pathway} is not"
-        raise InputError(
-            f"Nothing to test for {gene}. {where} a leaf that holds it, with {FEWEST_EACH} measured reaction partners "
-            f"and {FEWEST_EACH} other genes."
-        )
-    return rows.iloc[0]
+def partner_test(model: Model, gene: str, pathway: str | None = None, *, measure: Measure = "attribution") -> pd.Series:
+    """One pathway's row of :func:`partner_tests`, by default the best, or the reason why it has none."""
+    tests, hierarchy = partner_tests(model, gene, measure=measure), model.hierarchy
+    if len(rows := tests if pathway is None else tests[tests["pathway_id"] == pathway]):
+        return rows.iloc[0]
+    own, needs = own_pathways(model, gene), f"{FEWEST_EACH} measured reaction partners and {FEWEST_EACH} other genes"
+    if not own:
+        reason = "it is in none of this model's pathways"
+    elif pathway is None:
+        reason = f"none of its pathways without children has {needs}"
+    elif pathway not in own:
+        reason = f"it is not in {hierarchy.names[pathway]}"
+    elif hierarchy.children[pathway]:
+        reason = f"{hierarchy.names[pathway]} has child pathways, and only those without any are tested"
+    else:
+        reason = f"{hierarchy.names[pathway]} does not have {needs}"
+    raise InputError(f"Nothing to test for {gene}: {reason}.")
 
 
 def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataFrame:
     """:func:`partner_tests` for all targets, with q-values over all gene-pathway pairs."""
-    genes = [gene for gene in model.blueprint.targets if model.hierarchy.pathways_of(gene)]
+    genes = [gene for gene in model.blueprint.targets if own_pathways(model, gene)]
     nothing = f"No target has a leaf pathway with {FEWEST_EACH} reaction partners and {FEWEST_EACH} other genes."
     return scan(model, lambda gene: partner_tests(model, gene, measure=measure), genes, nothing=nothing)
 
@@ -94,7 +102,7 @@ def candidate_partners(model: Model, gene: str, *, measure: Measure = "attributi
     known = {gene, *partners(model, gene)["gene"]}
     rows = [
         (other, importance, pathway, hierarchy.names[pathway])
-        for pathway in hierarchy.pathways_of(gene)
+        for pathway in own_pathways(model, gene)
         if not hierarchy.children[pathway]
         for other, importance in _importance(model, gene, pathway, measure).items()
         if other not in known and importance > 0

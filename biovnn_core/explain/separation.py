@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from biovnn_core.explain.pathways import pathway_table
+from biovnn_core.explain.lines import lineages
+from biovnn_core.explain.pathways import own_pathways, pathway_table
 from biovnn_core.explain.scan import scan
 from biovnn_core.explain.states import fold_components
 from biovnn_core.model.model import Model
@@ -22,16 +23,19 @@ def separation(model: Model, gene: str, *, within: pd.Series | None = None) -> p
     Parameters
     ----------
     within
-        A group for each line, by id; lineage by default. ``within_p`` compares lines only inside their group.
+        A group for each line, by id; lineage by default. ``within_p`` compares lines only inside their group,
+        and is missing where the model knows too few lineages.
 
     Returns
     -------
     By pathway: ``p``, ``q``, ``separation`` (−log10 p), ``within_p``, ``within_q`` and ``constant``.
     """
-    groups = (model.lines["lineage"] if within is None else within).reindex(model.lines.index)
-    strata = pd.factorize(groups, use_na_sentinel=False)[0]
-    target = model.target_position(gene)
-    p, within_p = _fisher_p(model, target, [None, strata])
+    groups, target = lineages(model) if within is None else within, model.target_position(gene)
+    if groups is None:
+        [p], within_p = _fisher_p(model, target, [None]), np.full(len(model.hierarchy), np.nan)
+    else:
+        strata = pd.factorize(groups.reindex(model.lines.index), use_na_sentinel=False)[0]
+        p, within_p = _fisher_p(model, target, [None, strata])
     varies = np.any([fold.scores.any(2).any(0).numpy() for fold in fold_components(model, target)], axis=0)
     return pathway_table(model, gene).assign(
         separation=np.abs(np.log10(p)),
@@ -74,12 +78,9 @@ def separation_scan(model: Model) -> pd.DataFrame:
     """:func:`specificity` for every target in at least six pathways, with q-values over the targets."""
 
     def test(gene: str) -> pd.DataFrame:
-        own = np.isin(
-            np.arange(len(model.hierarchy)),
-            [model.hierarchy.position[key] for key in model.hierarchy.pathways_of(gene)],
-        )
+        own = pd.Index(model.hierarchy.ids).isin(own_pathways(model, gene))
         [p] = _fisher_p(model, model.target_position(gene), [None])
         return pd.DataFrame([{"gene": gene, "own_pathways": own.sum(), **specificity(p, own)}])
 
-    genes = [gene for gene in model.blueprint.targets if len(model.hierarchy.pathways_of(gene)) >= FEWEST_OWN_PATHWAYS]
+    genes = [gene for gene in model.blueprint.targets if len(own_pathways(model, gene)) >= FEWEST_OWN_PATHWAYS]
     return scan(model, test, genes, nothing=f"No target is in {FEWEST_OWN_PATHWAYS} pathways.").set_index("gene")

@@ -18,6 +18,8 @@ def accuracy_sentence(model: Model, gene: str) -> str:
     score = f"held-out AUROC {row['auroc']:.2f} (95% interval {row['auroc_low']:.2f} to {row['auroc_high']:.2f})"
     if not row["predictable"]:
         return f"{gene} is not predictable by this model: {score} could be chance. Its explanations may be noise."
+    if pd.isna(row["lineage_mean_auroc"]):
+        return f"{gene} is predictable: {score}. It cannot be compared with lineage: too few lines share a known one."
     versus = "better than" if row["beats_lineage"] else "not clearly better than"
     return f"{gene} is predictable: {score}, {versus} lineage alone ({row['lineage_mean_auroc']:.2f})."
 

@@ -66,8 +66,9 @@ def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Serie
     for name, rows, style in by_class(table) if groups is None else by_group(table, groups):
         hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in rows.itertuples()]
         traces.append(points(rows, rows["PC1"], rows["PC2"], name=name, hover=hover, size=6, **style))
-    strata = "lineage" if groups is None else groups.name
-    verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}; within {strata} p = {test['within_p']:.2g}"
+    verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}"
+    if pd.notna(test["within_p"]):
+        verdict += f"; within {'lineage' if groups is None else groups.name} p = {test['within_p']:.2g}"
     note = {
         "text": text(verdict),
         "x": 0,

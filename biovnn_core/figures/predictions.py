@@ -42,9 +42,9 @@ def _measured(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, obj
     return table["measured"], {"title": label}
 
 
-def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series) -> Chart:
+def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | None) -> Chart:
     """Held-out predictions in a row for each lineage, or other group, from ``line_predictions``."""
-    table = _tested(table).assign(group=groups)
+    table = _tested(table).assign(group="All lines" if groups is None else groups)
     table["group"] = table["group"].where(table["group"].isin(table["group"].value_counts().index[:MOST_ROWS]), "Other")
     summary = table.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
     place = pd.Series(summary.index.get_indexer(table["group"]) + jitter(len(table)), table.index)
@@ -54,7 +54,7 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series) -> C
     ]
     names = [f"{group} ({size})" for group, size in summary["size"].items()]
     return Chart(
-        f"{gene}: held-out predictions by {groups.name}",
+        f"{gene}: held-out predictions" + ("" if groups is None else f" by {groups.name}"),
         "Each point is a line that its network never saw, coloured by what the screen found. If orange lies to the "
         "right of blue within a row, the model knows more than the group alone.",
         figure(

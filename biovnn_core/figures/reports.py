@@ -70,7 +70,7 @@ def sample_report(
 def _predictions(model: Model, gene: str) -> Parts:
     table, untested = lines.line_predictions(model, gene), lines.lines_to_test(model, gene)
     parts: Parts = [
-        predictions.predictions_by_group(table, gene, table["lineage"]),
+        predictions.predictions_by_group(table, gene, lines.lineages(model)),
         predictions.predicted_against_measured(table, gene, model.measured.label),
     ]
     if len(untested):
@@ -85,7 +85,7 @@ def _pathways(model: Model, gene: str) -> Parts:
     return [
         pathways.pathway_ranking(ranked, gene),
         pathways.state_plot(states.pathway_states(model, gene, best), gene, tests.loc[best]),
-        pathways.own_against_others(tests, gene),
+        pathways.own_against_others(tests, gene) if tests["own"].any() else f"{gene} is in no pathway.",
         state_chart(model.hierarchy, telling, states.line_states(model, gene, *pair), gene),
         pathways.heat_map(states.state_map(model, gene, telling), gene, model.hierarchy.names),
     ]

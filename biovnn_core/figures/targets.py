@@ -5,31 +5,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biovnn_core.evaluation.report import BEYOND_LINEAGE, LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
+from biovnn_core.evaluation.report import LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
 from biovnn_core.figures.chart import BLUE, GREY, ORANGE, SKY, Chart, figure, guide, points, text
 from biovnn_core.numerics.statistics import FDR
 
-VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE, BEYOND_LINEAGE: ORANGE}
+VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE}
 
 
 def target_map(table: pd.DataFrame) -> Chart:
     """Selectivity against accuracy, from ``model.targets``."""
     traces = []
-    for verdict, colour in VERDICT_COLOURS.items():
-        rows = table[table["verdict"] == verdict]
+    # The best verdicts are drawn last, on top.
+    for verdict, rows in table.sort_values(["predictable", "beats_lineage"]).groupby("verdict", sort=False):
+        colour = VERDICT_COLOURS.get(verdict, ORANGE)
         hover = [f"{gene}: AUROC {auroc:.2f}" for gene, auroc in rows["auroc"].items()]
         symbols = np.where(rows["druggable"], "diamond", "circle")
         trace = points(
             rows,
             rows["dependent_share"],
             rows["auroc"],
-            name=verdict,
+            name="",
             colour=colour,
             hover=hover,
             symbol=symbols,
             size=6,
         )
-        traces += [trace | {"name": f"{verdict} ({len(rows):,})"}] * bool(len(rows))
+        traces.append(trace | {"name": f"{verdict} ({len(rows):,})"})
     best = table[table["predictable"]].sort_values("auroc_low", ascending=False)
     return Chart(
         "Selective and predictable targets",
@@ -47,9 +48,9 @@ def target_map(table: pd.DataFrame) -> Chart:
     )
 
 
-def volcano(table: pd.DataFrame, group: str) -> Chart:
+def volcano(table: pd.DataFrame, title: str) -> Chart:
     """Effect size against significance, from ``compare_group``."""
-    tested = table.dropna(subset="p")
+    tested = table.dropna(subset="p").sort_values("p")
     height = -np.log10(tested["p"].clip(lower=1e-300))
     found, more = tested["q"] < FDR, tested["difference"] > 0
     traces = [
@@ -69,12 +70,12 @@ def volcano(table: pd.DataFrame, group: str) -> Chart:
         ]
     ]
     return Chart(
-        f"{group} against the other lines",
-        "Measured dependencies, not predictions. Genes to the right are needed more often in this group; coloured "
+        title,
+        "Measured dependencies, not predictions. Genes to the right are needed more often in the first group; coloured "
         f"ones pass a false discovery rate of {FDR:.0%}.",
         figure(
             traces,
-            x={"title": "Dependent share in the group, less that in the rest", "range": [-1.05, 1.05]},
+            x={"title": "Dependent share in the group, less that in the other", "range": [-1.05, 1.05]},
             y={"title": "−log₁₀ p (Fisher's exact test)"},
             shapes=[guide(x=0)],
             showlegend=True,

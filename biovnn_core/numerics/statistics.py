@@ -70,3 +70,26 @@ def q_values(p: ArrayLike) -> np.ndarray:
     q = np.full(len(p), np.nan)
     q[order[::-1]] = np.minimum.accumulate((p[order] * len(order) / np.arange(1, len(order) + 1))[::-1])
     return q
+
+
+def fisher_p(hits: ArrayLike, size: ArrayLike, other_hits: ArrayLike, other_size: ArrayLike) -> np.ndarray:
+    """Fisher's two-sided exact test for many pairs of shares: the chance of all tables no likelier than the one seen.
+
+    ``scipy.stats.fisher_exact`` takes one table at a time, and so many seconds for a genome.
+    """
+    tables, place = np.unique(np.array([hits, size, other_hits, other_size]), axis=1, return_inverse=True)
+    seen, first, second, positives = tables[0], tables[1], tables[3], tables[0] + tables[2]
+    most = (first + second).max()
+    # Negative numbers index the end of this, where the infinities give impossible tables no chance.
+    log_factorial = np.r_[special.gammaln(np.arange(most + 1) + 1), np.full(most, np.inf)]
+
+    def log_ways(total: np.ndarray, chosen: np.ndarray | int) -> np.ndarray:
+        return log_factorial[total] - log_factorial[chosen] - log_factorial[total - chosen]
+
+    def chance(count: np.ndarray | int) -> np.ndarray:
+        return np.exp(log_ways(first, count) + log_ways(second, positives - count) - log_all)
+
+    log_all = log_ways(first + second, positives)
+    bound = chance(seen) * (1 + 1e-9)  # Equally likely tables differ by rounding.
+    chances = map(chance, range(np.minimum(first, positives).max() + 1))
+    return np.minimum(sum(np.where(each <= bound, each, 0) for each in chances), 1)[place]

@@ -33,7 +33,7 @@ def predictions(model: Model, gene: str) -> None:
         charts.show(chart, model.provenance, key="measured", on_click=open_line, hint=OPENS_LINE)
         groups = pickers.grouping(model, "Rows of the chart on the left", key="rows")
     with left:
-        chart = prediction_figures.predictions_by_group(table, gene, table["lineage"] if groups is None else groups)
+        chart = prediction_figures.predictions_by_group(table, gene, groups)
         charts.show(chart, model.provenance, key="by_group", on_click=open_line, hint=OPENS_LINE)
     if not address.switch("Show all lines as a table", "table"):
         return
@@ -138,7 +138,7 @@ def drugs(model: Model, gene: str) -> None:
         raise InputError(f"DGIdb lists no drug for {gene}.")
     st.caption("Interactions that DGIdb lists. A listed drug need not inhibit the gene, nor be selective for it.")
     tables.show(
-        table.dropna(axis="columns", how="all"),
+        table,
         model.provenance,
         title=f"{gene} drugs",
         key="drugs",

@@ -1,15 +1,15 @@
 """Pickers for the things that pages are about."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import pandas as pd
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.data.lines import read_lines
-from biovnn_core.explain.groups import groupings
+from biovnn_core.explain.groupings import groupings
 from biovnn_core.explain.wording import accuracy_sentence
 from biovnn_core.io.sources import Upload
 from biovnn_core.model.model import Model
@@ -18,7 +18,7 @@ from biovnn_core.reference.genes import gene_name, other_symbols
 from biovnn_core.views.names import find_feature, find_pathway, find_sample, find_target
 
 from ui import address
-from ui.messages import explained, plain
+from ui.messages import plain
 from ui.models import cached
 
 # The paper's own example.
@@ -60,14 +60,18 @@ def describe(gene: str) -> str:
 
 
 def pathway(
-    model: Model, listed: Sequence[str], *, default: str | None = None, label: str = "Pathway", unlisted: str = ""
+    model: Model,
+    listed: Sequence[str],
+    *,
+    default: str | None = None,
+    label: str = "Pathway",
+    check: Callable[[str], object] = str,
 ) -> str:
-    """One of the ``listed`` pathways, searched by name or id. ``unlisted`` says why any other cannot be shown."""
+    """A pathway, searched by name or id. ``check`` raises for one that cannot be shown."""
     names = model.hierarchy.names
 
     def find(name: str) -> str:
-        if (found := find_pathway(model, name)) not in listed:
-            raise InputError(f"{names[found]} {unlisted}")
+        check(found := find_pathway(model, name))
         return found
 
     options = json.dumps([[key, names[key], ""] for key in listed])
@@ -89,34 +93,50 @@ def sample(samples: Samples) -> str:
     return address.search("Sample", "sample", options, default=names[0], find=partial(find_sample, samples))
 
 
-def grouping(model: Model, label: str, *, key: str = "by", none: str | None = None) -> pd.Series | None:
+def grouping(
+    model: Model, label: str, *, key: str = "by", none: str | None = None, show_notes: bool = True
+) -> pd.Series | None:
     """A column that sorts lines into groups, from the metadata or from a table that the user adds."""
-    groups = all_groupings(model)
+    groups, notes = all_groupings(model)
     options = [*filter(None, [none]), *groups.columns]
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         column = address.pick(label, key, options) if options else None
         with st.popover("Add a table"):
             st.file_uploader(
-                "A table with a row for each line, its id or name first: mutation status, say. It stays in this "
-                "browser session.",
+                "A table with a row for each line, its id or name first: mutation status, say. A list of lines is a "
+                "group too. It stays in this browser session.",
                 key="metadata_upload",
-                on_change=_keep_metadata,
+                on_change=lambda: _keep_metadata(model, st.session_state["metadata_upload"]),
             )
+            if upload := st.session_state.get("metadata"):
+                st.button(plain(f"Stop using {upload.name}"), on_click=_keep_metadata, args=(model, None))
+    if refusal := st.session_state.pop("metadata_refusal", None):
+        st.error(plain(refusal))
+    if notes and show_notes:
+        with st.expander("Not all of your table is used", icon=":material/warning:"):
+            st.text("\n".join(notes))
     return groups.get(column)
 
 
-def all_groupings(model: Model) -> pd.DataFrame:
-    """The model's metadata columns, after any that the user added."""
+def all_groupings(model: Model) -> tuple[pd.DataFrame, list[str]]:
+    """The model's metadata columns, after any that the user added, and what was lost from those."""
     if upload := st.session_state.get("metadata"):
-        with explained():
-            return groupings(model, read_lines(upload))
+        try:
+            return groupings(model, upload)
+        except InputError as error:
+            return cached(groupings, model)[0], [f"{upload.name} does not fit this model. {error}"]
     return cached(groupings, model)
 
 
-def _keep_metadata() -> None:
-    file = st.session_state["metadata_upload"]
-    st.session_state["metadata"] = file and Upload(file.name, file.getvalue())
-    address.put(by=None, rows=None, value=None)
+def _keep_metadata(model: Model, file: UploadedFile | None) -> None:
+    upload = Upload(file.name, file.getvalue()) if file else None
+    try:
+        groupings(model, upload)
+    except InputError as error:
+        st.session_state["metadata_refusal"] = f"{upload and upload.name} was not added. {error}"
+        return
+    st.session_state["metadata"] = upload
+    address.put(by=None, rows=None, value=None, against=None)
 
 
 def _gene_options(model: Model) -> str:

@@ -50,7 +50,7 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     "partners": ("Partners", None),
     "others": ("Other genes", None),
     "in_group": ("Dependent in group", SHARE),
-    "in_rest": ("In the rest", SHARE),
+    "in_rest": ("In the other", SHARE),
     "difference": ("Difference", SIGNED),
     "sample": ("Sample", None),
     "coverage": ("Genes present", SHARE),
@@ -86,6 +86,7 @@ def show(
     """
     flat = table.reset_index(drop=table.index.name is None)
     flat = flat[[column for column in columns or flat.columns if column in flat]]
+    flat = flat.dropna(axis="columns", how="all") if len(flat) else flat
     # Streamlit's own percent format cuts digits off, where this one rounds.
     flat = flat.assign(
         **{name: 100 * flat[name] for name, (_, style) in COLUMNS.items() if style == SHARE and name in flat}

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+import biovnn_core as biovnn
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain import reactions
 from biovnn_core.numerics.statistics import FDR
@@ -35,3 +36,16 @@ def test_missing_reactions_and_a_measure_of_the_other_architecture_are_explained
         reactions.partner_tests(replace(additive, reactions=additive.reactions.head(0)), "ITGAV")
     with pytest.raises(InputError, match="only in the paper's"):
         reactions.partner_tests(additive, "ITGAV", measure="weight")
+
+
+def test_genes_outside_the_pathways_share_no_pathway(cohort):
+    gene = "PAX8"
+    expression = cohort.expression.assign(**{gene: cohort.expression["ITGAV"]})
+    labels = cohort.dependency.values.rename(columns={"ITGAV": gene})
+    model = biovnn.train(
+        biovnn.read_cohort(expression, labels, reference=cohort.reference), biovnn.Settings(targets="all", folds=2)
+    )
+    assert model.hierarchy.names[model.hierarchy.pathways_of(gene)[0]] == "Genes outside the pathways"
+    assert not biovnn.rank_pathways(model, gene)["own"].any()
+    for analysis in (reactions.candidate_partners, reactions.partner_tests):
+        assert analysis(model, gene).empty

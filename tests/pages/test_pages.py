@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import biovnn_core as biovnn
 from biovnn_core.common.paths import APP
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.outcomes import Outcome
@@ -174,3 +175,30 @@ def test_the_app_opens_on_a_real_model_once_there_is_one(additive):
     app = show("targets")
     assert app.sidebar.selectbox[0].value == "real"
     assert not app.warning
+
+
+def test_a_group_is_set_against_another_at_the_sizes_shown(stocked, additive):
+    status = ["Mutant"] * 3 + ["mutant"] * 17 + ["wild type"] * 30 + ["amplified"] * 11
+    rows = zip([*additive.lines["name"][:60], "NOSUCH"], status, strict=True)
+    app = show("groups", model="additive")
+    app.file_uploader[0].set_value(("kras.csv", "\n".join(["line,KRAS", *map(",".join, rows)]).encode(), "text/csv"))
+    app.run().selectbox(key="pick_value").select("mutant").run()
+    assert "NOSUCH" in words(app.warning)
+    assert "mutant (20 screened)" in app.selectbox(key="pick_value").options
+    assert "mutant (20 lines) against the rest (40 lines)" in words(app.subheader)
+    app.selectbox(key="pick_against").select("KRAS=wild type").run()
+    assert "against KRAS = wild type (30 lines)" in words(app.subheader)
+
+
+def test_a_model_that_knows_no_lineages_says_nothing_of_them(additive):
+    genes = additive.evaluation.genes.assign(lineage_mean_auroc=float("nan"), beats_lineage=False)
+    genes.loc[genes["predictable"], "verdict"] = "Predictable"
+    store.save(replace(additive, evaluation=replace(additive.evaluation, genes=genes)), "blind")
+    app = show("targets")
+    assert "lineage" not in " ".join([*(metric.label for metric in app.metric), *app.dataframe[0].value]).lower()
+    app = show("gene", gene="ITGAV", view="pathways", by="dependency", table="yes")
+    assert "cannot be compared with lineage" in words(app.success)
+    assert "within_q" not in app.dataframe[0].value
+    page = biovnn.gene_report(store.load("blind"), "ITGAV").decode()
+    assert "within lineage" not in page
+    assert "by lineage" not in page

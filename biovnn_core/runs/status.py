@@ -27,6 +27,7 @@ class Status(BaseModel):
     done: float = 0.0
     seconds_left: float | None = None
     history: dict[int, list[Epoch]] = {}
+    notes: list[str] = []
     error: str | None = None
     updated: float = Field(default_factory=time.time)
 
@@ -59,8 +60,10 @@ def recording(folder: Path, progress: OnProgress) -> Iterator[OnProgress]:
     def report(update: Progress) -> None:
         progress(update)
         status.step, status.done = update.step, update.done
+        status.notes += update.notes
         if update.epoch and update.fold is not None:
-            status.history.setdefault(update.fold, []).append(update.epoch)
+            # A fold is told again from its first epoch when the CPU takes over from a GPU.
+            status.history.setdefault(update.fold, [])[update.epoch.epoch - 1 :] = [update.epoch]
         # What checkpoints replay in an instant says nothing about the pace.
         now = time.monotonic()
         is_new_stage = not marks or not update.done or update.done < marks[0][1]

@@ -1,4 +1,7 @@
-"""RAdam (Liu et al. 2019) with Lookahead (Zhang et al. 2019), set as the paper's authors set it."""
+"""RAdam (Liu et al. 2019) with Lookahead (Zhang et al. 2019), set as the paper's authors set it.
+
+``torch.optim.RAdam`` takes five times as long a step, and a second to import. A test holds the two equal.
+"""
 
 import math
 from collections.abc import Iterable

@@ -21,7 +21,16 @@ _COLUMNS = {
     "disease": ["disease", "oncotreeprimarydisease", "primarydisease"],
     "patient": ["patient", "patientid"],
 }
-_OTHER_NAMES = ["celllinename", "cclename", "alias", "aliases"]
+_OTHER_NAMES = ["celllinename", "cclename", "rrid", "sangermodelid", "cosmicid"]
+_ALIASES = ["alias", "aliases", "modelidalias", "synonyms"]
+# CCLE's names end in the tissue, and papers write H1299 for NCI-H1299.
+_TISSUE = (
+    r"_(ADRENAL_CORTEX|AUTONOMIC_GANGLIA|(BILIARY|UPPER_AERODIGESTIVE|URINARY)_TRACT|BONE|BREAST|CERVIX"
+    r"|CENTRAL_NERVOUS_SYSTEM|ENDOMETRIUM|EYE|FIBROBLAST|HAEMATOPOIETIC_AND_LYMPHOID_TISSUE|KIDNEY|LIVER|LUNG"
+    r"|(LARGE|SMALL)_INTESTINE|OESOPHAGUS|OVARY|PANCREAS|PLACENTA|PLEURA|PROSTATE|SALIVARY_GLAND|SKIN|SOFT_TISSUE"
+    r"|STOMACH|TESTIS|THYROID|UVEA)$"
+)
+_NCI = re.compile(r"^nci(?=[a-z]\d\d)")
 _BLANK = ["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL"]
 _NUMBER = r"-?(0|[1-9][0-9]{0,11})([.,][0-9]+)?([eE][-+][0-9]{1,2})?"
 _LIST_HEADER = re.compile(
@@ -31,7 +40,7 @@ _LIST_HEADER = re.compile(
 
 
 def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
-    """Read the lines' metadata, from any DepMap release or a table whose first column is the id.
+    """Read the lines' metadata, from any DepMap release a table whose first column is the id, or a list.
 
     Returns
     -------
@@ -40,14 +49,13 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
         file's other columns: numbers where every cell is one, else text.
     """
     file = "The table of lines" if isinstance(source, pd.DataFrame) else name_of(source)
-    table = source if isinstance(source, pd.DataFrame) else read_table(source)
+    table = source if isinstance(source, pd.DataFrame) else _read_file(source)
     if table.index.name or not pd.api.types.is_integer_dtype(table.index):
         table = table.reset_index(allow_duplicates=True)
     if table.empty or table.shape[1] > 1000:
         raise InputError(f"{file} is no table of lines. It needs a row for each line, with its id first.")
     columns = [(str(title).strip(), cells.astype("str").str.strip()) for title, cells in table.items()]
-    first = next((place for place, (title, _) in enumerate(columns) if plain(title) in _IDS), 0)
-    ids = columns.pop(first)[1].fillna("")
+    ids = columns.pop(_id_column(columns))[1].fillna("")
     if (ids == "").any():
         raise InputError(f"{file}: row {ids.tolist().index('') + 1} below the header has no id. Add one.")
     if twice := repeated(ids.tolist()):
@@ -66,8 +74,28 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(lines).set_axis(pd.Index(ids.tolist(), dtype="str", name="line"))
 
 
+def _read_file(source: Source) -> pd.DataFrame:
+    """A list may come without a header, and a table may not."""
+    if not any(cell for row in read_rows(source)[0] for cell in row[1:]):
+        return pd.DataFrame({"id": read_names(source)})
+    table = read_table(source)
+    first = table.columns[0]
+    titles_are_values = all((cells == title).any() for title, cells in table.iloc[:, 1:].items())
+    if re.fullmatch(r"ACH-\d+", first) or (titles_are_values and re.search(r"\d", first)):
+        raise InputError(f"{name_of(source)} has no header: it starts with {first}. Add a row that names the columns.")
+    return table
+
+
+def _id_column(columns: list[tuple[str, pd.Series]]) -> int:
+    """The one headed as an id, or else the first, unless that counts the rows or has repeats."""
+    title, cells = columns[0]
+    is_counter = not title and cells.str.isdecimal().all()
+    wanted = _IDS if cells.is_unique and not is_counter else [*_IDS, *_COLUMNS["name"], "line"]
+    return next((place for place, (title, _) in enumerate(columns) if plain(title) in wanted), 0)
+
+
 def find_line(text: str, lines: pd.DataFrame) -> str:
-    """The id of a line, given its id or its name in any case and punctuation."""
+    """The id of a line, given its id or any of its names, in any case and punctuation."""
     [found] = _candidates([text], lines)
     if len(found) > 1:
         options = some([f"{line} ({lines.at[line, 'name']})" for line in found], most=10)
@@ -82,18 +110,33 @@ def find_lines(texts: Iterable[str], lines: pd.DataFrame) -> list[str | None]:
     return [found[0] if len(found) == 1 else None for found in _candidates(list(texts), lines)]
 
 
+def line_names(lines: pd.DataFrame) -> list[pd.Series]:
+    """The names that lines go by, each kind as text indexed by id, the surest kind first."""
+    kinds = [lines.index.to_series(), lines["name"]]
+    kinds += [cells for title, cells in lines.items() if plain(str(title)) in _OTHER_NAMES]
+    kinds = [names.dropna().astype("str") for names in kinds]
+    aliases = [cells.dropna().astype("str") for title, cells in lines.items() if plain(str(title)) in _ALIASES]
+    kinds += [cells.str.split(r"\s*[,;]\s*").explode() for cells in aliases]
+    kinds.append(pd.concat(kinds).astype("str").str.replace(_TISSUE, "", regex=True))
+    if "lineage" in lines:
+        kinds.append((lines["name"].astype("str") + "_" + lines["lineage"].astype("str").str.upper()).dropna())
+    return kinds
+
+
 def _candidates(texts: list[str], lines: pd.DataFrame) -> list[list[str]]:
     found = [[text] if text in lines.index else [] for text in texts]
-    others = [title for title in lines.columns if plain(str(title)) in _OTHER_NAMES]
+    if all(found):
+        return found
     # As typed first: KMH-2 and KM-H2 are different lines.
-    for spell, column in product((str.strip, plain), [None, "name", *others]):
+    spellings = (str.strip, plain, lambda name: _NCI.sub("", plain(name)))
+    for spell, names in product(spellings, line_names(lines)):
+        index = defaultdict(list)
+        for line, name in zip(names.index.tolist(), names.tolist(), strict=True):
+            index[spell(name)].append(line)
+        index.pop("", None)
+        found = [known or sorted(set(index[spell(text)])) for text, known in zip(texts, found, strict=True)]
         if all(found):
             break
-        index = defaultdict(list)
-        for line, name in (lines.index.to_series() if column is None else lines[column].dropna()).items():
-            index[spell(str(name))].append(line)
-        index.pop("", None)
-        found = [known or index.get(spell(text), []) for text, known in zip(texts, found, strict=True)]
     return found
 
 

@@ -74,3 +74,51 @@ def test_read_names(text):
 
 def test_split_names():
     assert split_names(" KRAS,MYC;\n\nHCT 116\tKRAS") == ["KRAS", "MYC", "HCT 116"]
+
+
+NAMED = pd.DataFrame(
+    [
+        ["NCIH1299", "Lung", "NCIH1299_LUNG", None, "CVCL_0060"],
+        ["A375", "Skin", None, None, None],
+        ["A375SKINCJ1", "Skin", "A375_SKIN_CJ1_RESISTANT", None, None],
+        ["PLCPRF5", "Liver", "ALEXANDERCELLS_LIVER", "PLC, Alexander", None],
+        ["TT", "Esophagus", "TT_OESOPHAGUS", None, None],
+        ["H460", "Lung", None, "PLC", None],
+        ["H82", "Brain", None, None, None],
+        ["NCIH82", "Lung", None, None, None],
+    ],
+    list("abcdefgh"),
+    ["name", "lineage", "CCLEName", "alias", "RRID"],
+)
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("a", ["H1299", "h-1299", "NCI-H1299", "NCIH1299_LUNG", "CVCL_0060"]),
+        ("b", ["A375", "A375_SKIN", "a-375"]),
+        ("d", ["Alexander", "Alexander cells", "PLC/PRF/5"]),
+        ("f", ["NCI-H460"]),
+        ("g", ["H82"]),
+        (None, ["H129", "1299", "A375_SKIN_CJ", "A375_LUNG", "A375_resistant", "TT_THYROID", "PLC", "NCI", "", "-"]),
+    ],
+)
+def test_a_line_goes_by_any_of_its_names_and_by_no_near_one(line, names):
+    assert find_lines(names, NAMED) == [line] * len(names)
+
+
+@pytest.mark.parametrize("header", ["", "cell line\n", "ModelID\n", "# melanoma\n"])
+@pytest.mark.parametrize("names", [["HS294T", "A375", "697"], ["A375"]])
+def test_a_list_keeps_its_first_line(header, names):
+    assert read_lines(upload(header + "\n".join(names))).index.tolist() == names
+
+
+@pytest.mark.parametrize("text", ["ACH-000001,mutant\nACH-000002,wild type\n", "A375,mutant\nRKO,mutant\nHT29,no\n"])
+def test_a_table_without_a_header_is_refused(text):
+    with pytest.raises(InputError, match="has no header"):
+        read_lines(upload(text))
+
+
+@pytest.mark.parametrize("text", [",cell line,KRAS\n1,A549,yes\n2,H23,yes\n", "KRAS,cell line\nyes,A549\nyes,H23\n"])
+def test_the_names_need_not_come_first(text):
+    assert read_lines(upload(text))["KRAS"].to_dict() == {"A549": "yes", "H23": "yes"}

@@ -1,16 +1,16 @@
 """The knowledge that a model is built on: pathways, reactions and drugs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.io.folders import find_file
-from biovnn_core.io.sources import Source, Upload
+from biovnn_core.io.sources import Source, Upload, name_of
 from biovnn_core.reference import dgidb, reactome
 from biovnn_core.reference.genes import EMBEDDED
-from biovnn_core.reference.hierarchy import Hierarchy
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 _GENE_SETS = (r"ReactomePathways\.gmt", r".*\.gmt")
 
@@ -31,6 +31,8 @@ class Reference:
         The genes with a DGIdb category and an interaction; None unless both files were there.
     files
         The files that were read. Uploads are not among them.
+    notes
+        What the user should know about them, as sentences.
     """
 
     hierarchy: Hierarchy
@@ -38,6 +40,7 @@ class Reference:
     drugs: pd.DataFrame
     druggable: frozenset[str] | None
     files: list[Path]
+    notes: list[str] = field(default_factory=list)
 
 
 def read_reference(
@@ -71,14 +74,16 @@ def read_reference(
     if reactome.is_reactome(sets):
         # Without relations Reactome would be flat, so the embedded ones stand in; its ids are stable.
         names = (own_sets and find(r"ReactomePathways\.txt")) or EMBEDDED / "ReactomePathways.txt.gz"
-        relations = (
-            relations
-            or (own_sets and find(r"ReactomePathwaysRelation\.txt"))
-            or EMBEDDED / "ReactomePathwaysRelation.txt.gz"
-        )
+        relations = relations or (own_sets and find(r"ReactomePathwaysRelation\.txt")) or reactome.RELATIONS
     elif gene_sets is None:
         relations = relations or find(r"(?!Reactome).*relations?\.(txt|tsv|csv)")
     hierarchy = reactome.read_hierarchy(sets, relations=relations, names=names)
+    notes = []
+    if relations and (top := len(hierarchy.children[ROOT])) > len(hierarchy) / 2:
+        notes.append(
+            f"{name_of(relations)} gives no parent to {top:,} of the {len(hierarchy) - 1:,} gene sets, so the "
+            "hierarchy is nearly flat. Check that it is whole and belongs with the GMT."
+        )
     drugs = pd.DataFrame(columns=["gene", "drug", "approved"], dtype="str").astype({"approved": "boolean"})
     druggable = None
     if interactions:
@@ -91,4 +96,5 @@ def read_reference(
         drugs,
         druggable,
         [Path(file).expanduser() for file in read if file and not isinstance(file, Upload)],
+        notes,
     )

@@ -1,17 +1,20 @@
 """Reactome's files, and gene sets from elsewhere in the same formats."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.io.sources import Source, name_of, read_text
 from biovnn_core.io.tables import read_rows
-from biovnn_core.reference.genes import Match, approved, identify
+from biovnn_core.reference.genes import EMBEDDED, Match, approved, identify
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 HUMAN = "R-HSA-"
+RELATIONS = EMBEDDED / "ReactomePathwaysRelation.txt.gz"
+# Between releases, a few of the top pathways gain a parent.
+MOST_ORPHANS = 10
 REACTION = ["gene", "reaction_id", "reaction"]
 _REACTOME_ID = re.compile(r"R-[A-Z]{3}-\d+")
 _ONTOLOGY_ID = re.compile(r"\b[A-Z]{2,5}:\d{5,}\b")
@@ -31,6 +34,8 @@ def read_hierarchy(gene_sets: Source, *, relations: Source | None, names: Source
         listed = {row[0]: row[1] for row in _rows(names, holding=HUMAN) if len(row) > 1}
         titles = listed | titles
     edges = [] if relations is None else _read_relations(relations, titles)
+    if relations is not None and relations != RELATIONS:
+        _refuse_incomplete(name_of(relations), edges, members)
     # A parent may have no line in the GMT; its genes are those of its children.
     nodes = dict.fromkeys((node for edge in edges for node in edge), frozenset[str]()) | members
     whole = Hierarchy.build(nodes, edges, titles)
@@ -105,7 +110,10 @@ def _human_symbol(name: str) -> str | None:
 
 
 def _read_relations(source: Source, titles: dict[str, str]) -> list[tuple[str, str]]:
-    pairs = [(row[0], row[1]) for row in read_rows(source)[0] if len(row) > 1 and row[0] and row[1]]
+    rows, _ = read_rows(source)
+    if len(rows) > 1 and len(rows[-1]) < 2 <= len(rows[-2]) and any(key.startswith(rows[-1][0]) for key in titles):
+        raise InputError(f"{name_of(source)} is cut off: its last row has no child. Export or download it again.")
+    pairs = [(row[0], row[1]) for row in rows if len(row) > 1 and row[0] and row[1]]
     if pairs and "child" in pairs[0][0].lower() and "parent" in pairs[0][1].lower():
         pairs = [(parent, child) for child, parent in pairs]
     # A relation may give a set's name where the GMT has an id too.
@@ -117,3 +125,14 @@ def _read_relations(source: Source, titles: dict[str, str]) -> list[tuple[str, s
             "a child's id, as the GMT spells them."
         )
     return edges
+
+
+def _refuse_incomplete(file: str, edges: list[tuple[str, str]], sets: Collection[str]) -> None:
+    """A file that is cut at the end of a row looks whole, but the embedded relations show what it lacks."""
+    orphans = {child for parent, child in _rows(RELATIONS) if parent in sets and child in sets}
+    orphans.difference_update(child for _, child in edges)
+    if len(orphans) > MOST_ORPHANS:
+        raise InputError(
+            f"{file} is cut off or from another release: it gives no parent to {len(orphans):,} Reactome pathways "
+            f"that have one, such as {min(orphans)}. Download it again, or leave it out to use the embedded relations."
+        )

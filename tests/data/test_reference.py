@@ -105,3 +105,18 @@ def test_interactions(column):
 )
 def test_categories(header):
     assert read_categories(upload(f"{header}\nHER2|KINASE\nnothing|KINASE\nMYC|NULL")) == {"ERBB2"}
+
+
+@pytest.mark.parametrize("share", [0.07, 0.5, 0.98])
+def test_reactome_s_relations_cut_at_the_end_of_a_row_are_refused(share):
+    rows = [f"{parent}|{child}" for parent, child in sorted(read_reference().hierarchy.relations) if parent != ROOT]
+    with pytest.raises(InputError, match=r"file is cut off .*: it gives no parent to [\d,]+ Reactome"):
+        read_reference(relations=upload("\n".join(rows[: int(share * len(rows))])))
+
+
+def test_other_relations_that_are_cut_or_few():
+    sets = upload("\n".join(f"{name}||KRAS" for name in "abcdef"))
+    with pytest.raises(InputError, match="cut off: its last row has no child"):
+        read_reference(gene_sets=sets, relations=upload("a|b\na|c\na"))
+    assert "gives no parent to 5 of the 6" in read_reference(gene_sets=sets, relations=upload("a|b")).notes[0]
+    assert read_reference(gene_sets=sets).notes == read_reference().notes == []

@@ -12,11 +12,16 @@ from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
 from biovnn_core.storage import store
 
-from ui import address, charts, models, tables
+from ui import address, charts, models, stored, tables
 from ui.messages import explained, plain
 from ui.models import cached
 
-model = models.current()
+try:
+    model = models.current()
+except InputError as damage:
+    st.error(plain(damage), icon=":material/error:")
+    stored.delete_button(models.chosen())
+    st.stop()
 manifest, evaluation, source = model.manifest, model.evaluation, model.provenance
 
 
@@ -52,9 +57,13 @@ def show_controls() -> None:
     if not names:
         raise InputError(
             "No other model has these lines, targets and folds. Train one from the same files with random gene groups, "
-            "or with another architecture, and it will be compared here."
+            "and it will be compared here. Architectures have different default targets, so to compare two, "
+            "give both the same genes or the rule selective."
         )
-    others = [models.named(name) for name in names]
+    others = []
+    for name in names:
+        with explained():
+            others.append(models.named(name))
     folds = pd.concat(cached(controls.fold_scores, each) for each in [model, *others])
     order = ["model", "parameters", *(column for score in controls.SCORES for column in (score, f"{score}_p"))]
     tables.show(controls.compare_folds(folds), source, title="Controls", key="controls", columns=order)
@@ -67,8 +76,8 @@ def show_controls() -> None:
         if folds[score].notna().any():
             with slot:
                 charts.show(performance.fold_chart(folds, score), source, key=score)
-    trained = [each for each in [model, *others] if each.manifest.settings.architecture != "additive"]
-    if control := next((each for each in trained if each.manifest.settings.architecture == "dense"), None):
+    trained = [each for each in [model, *others] if "first layer" in each.architecture.explains]
+    if control := next((each for each in trained if "clusters" in each.architecture.explains), None):
         charts.show(performance.weight_chart(cached(dense.weight_distribution, *trained)), source, key="weights")
         with st.spinner("Clustering the dense network's weights…"):
             charts.show(
@@ -89,21 +98,12 @@ def show_scans() -> None:
 
 
 def show_provenance() -> None:
-    sizes = [len(model.hierarchy), len(model.blueprint.features), len(model.targets), manifest.parameters]
-    facts = {
-        "Id": manifest.id,
-        "Trained": f"{manifest.created:%Y-%m-%d %H:%M} UTC on {manifest.device}, fitting in {manifest.seconds:,.0f} s",
-        "Lines": f"{len(model.folds):,} screened, {len(model.lines) - len(model.folds):,} unscreened",
-        "Network": "{:,} pathways, {:,} features, {:,} targets, {:,} parameters".format(*sizes),
-        "Settings": str(manifest.settings),
-        "Versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),
-        **{file: f"sha256 {digest[:32]}…" for file, digest in manifest.inputs.items()},
-    }
-    st.table({plain(name): plain(fact) for name, fact in facts.items()}, border="horizontal")
-    with st.popover("Delete this model", icon=":material/delete:"):
-        if st.button(plain(f"Delete {model.name} for good"), type="primary"):
-            store.delete(model.name)
-            address.go(model=None)
+    with st.container(horizontal=True):
+        stored.reference_button(model)
+        stored.delete_button(model.name)
+        for name in filter(store.NAME.fullmatch, store.catalogue()[1]):
+            stored.delete_button(name, f"Delete the unreadable model {name}")
+    stored.show_provenance(model)
 
 
 views = {"performance": show_performance, "controls": show_controls, "scans": show_scans, "provenance": show_provenance}

@@ -4,25 +4,30 @@ from typing import Any
 
 import streamlit as st
 
+from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import TARGET_RULES, make_settings
 from biovnn_core.data.lines import split_names
+from biovnn_core.io.sources import Upload
 from biovnn_core.runs.jobs import Job
 
 from ui import address, runs
+from ui.stored import refusals, typed_path
 
-ARCHITECTURES = {
-    "additive": "Additive: the most accurate, in about a minute",
-    "paper": "The paper's network: an hour or so on a CPU",
-    "dense": "The paper's dense control: many hours on a CPU",
+SOURCES = {
+    "download": "Download from DepMap",
+    "upload": "Upload files",
+    "files": "Files on this machine",
+    "simulated": "Simulated data",
 }
+REQUIRED = ("expression", "dependency")
 FILES = {
     "folder": ("Folder with a DepMap release", "Any release from 19Q3 on, under DepMap's file names."),
     "reference": (
         "Folder with Reactome and DGIdb",
-        "Without it, the built-in Reactome serves, with no reactions or drugs.",
+        "Under their publishers' names. Without them, the built-in Reactome serves, with no reactions or drugs.",
     ),
-    "expression": ("Expression file", "In place of the folder's."),
+    "expression": ("Expression file", "Lines and genes, either way round, in any unit."),
     "dependency": ("Dependency file", "Probabilities, calls or gene effect."),
     "samples": ("Metadata file", "Names, lineages and patients of the lines."),
     "gene_sets": ("Gene sets (GMT)", "Gene Ontology or MSigDB, say, in place of Reactome."),
@@ -30,63 +35,103 @@ FILES = {
     "lines": ("File that lists the lines to learn from", "The others become unscreened lines."),
 }
 
-runs.watch()
-sources = {"download": "Download from DepMap", "files": "Files on this machine", "simulated": "Simulated data"}
-source = address.view("Data", "data", sources)
-if source == "download":
-    st.markdown(
-        "Releases after 24Q4 are only on the DepMap portal: save them with your browser, and choose *Files on this "
-        "machine*."
+
+def two_columns(count: int) -> list[Any]:
+    return [slot for _ in range(0, count, 2) for slot in st.columns(2)][:count]
+
+
+def ask_for_paths() -> dict[str, Any]:
+    needs = {"folder": "Path; or give the two files below"} | dict.fromkeys(REQUIRED, "Path, unless the folder has it")
+    return {
+        role: typed_path(slot.text_input(label, placeholder=needs.get(role, "Optional path"), help=hint))
+        for slot, (role, (label, hint)) in zip(two_columns(len(FILES)), FILES.items(), strict=True)
+    }
+
+
+def ask_for_uploads() -> dict[str, list[Upload]]:
+    roles, uploads = [*REQUIRED, "samples", "reference", "gene_sets", "relations", "lines"], {}
+    for slot, role in zip(two_columns(len(roles)), roles, strict=True):
+        label, hint = FILES[role]
+        several = role == "reference"
+        label = "Reactome and DGIdb files" if several else label
+        found = slot.file_uploader(
+            label if role in REQUIRED else f"{label}, optional",
+            accept_multiple_files=several,
+            help=hint,
+            key=f"upload_{role}",
+        )
+        if found:
+            uploads[role] = [Upload(file.name, file.getvalue()) for file in (found if several else [found])]
+    st.caption("Uploads are kept in the run's folder on this machine until it finishes or is discarded.")
+    return uploads
+
+
+def ask_for_settings() -> dict[str, Any]:
+    slots = two_columns(2)
+    rule = slots[0].selectbox(
+        "Targets",
+        TARGET_RULES,
+        help="default is the druggable and the selective genes; for the paper's network, the druggable ones.",
     )
-    runs.download_form()
-else:
-    with st.form("run"):
-        paths: dict[str, Any] = {}
-        if source == "files":
-            slots = [slot for _ in range(len(FILES) // 2) for slot in st.columns(2)]
-            for slot, (role, (label, hint)) in zip(slots, FILES.items(), strict=True):
-                # Windows's "Copy as path" adds quotes.
-                paths[role] = (
-                    slot.text_input(label, placeholder="Optional path" if role != "folder" else "Path", help=hint)
-                    .strip()
-                    .strip('"')
-                    or None
-                )
-        left, right = st.columns(2)
-        name = left.text_input("Model name", "my-model").strip()
-        architecture = right.selectbox("Architecture", list(ARCHITECTURES), format_func=ARCHITECTURES.__getitem__)
-        left, right = st.columns(2)
-        rule = left.selectbox(
-            "Targets",
-            TARGET_RULES,
-            help="default is the druggable and the selective genes; for the paper's network, the druggable ones.",
-        )
-        listed = tuple(split_names(right.text_input("Or these genes", placeholder="ITGAV, CDK4, SOX10")))
-        slots = list(st.columns(4))
-        folds = slots[0].number_input("Folds", 1, 20, 5)
-        seed = slots[1].number_input("Seed", 0, 2**31 - 1, 0)
-        max_epochs = slots[2].number_input("Most epochs", 1, 10_000, 200, help="The additive network has none.")
-        shuffle = slots[3].number_input(
+    listed = tuple(split_names(slots[1].text_input("Or these genes", placeholder="ITGAV, CDK4, SOX10")))
+    slots = list(st.columns(4))
+    return {
+        "targets": listed or rule,
+        "folds": slots[0].number_input("Folds", 1, 20, 5),
+        "seed": slots[1].number_input("Seed", 0, 2**31 - 1, 0),
+        "max_epochs": slots[2].number_input("Most epochs", 1, 10_000, 200, help="The additive network has none."),
+        "shuffle": slots[3].number_input(
             "Random share of the wiring", 0.0, 1.0, 0.0, 0.25, help="Above 0 makes a random-groups control."
+        ),
+    }
+
+
+def training_form(source: str) -> None:
+    with st.form("run", border=False, enter_to_submit=False):
+        job: dict[str, Any] = ask_for_paths() if source == "files" else {}
+        uploads = ask_for_uploads() if source == "upload" else {}
+        given = {role for role, value in (job | uploads).items() if value}
+        slots = two_columns(4)
+        job["name"] = slots[0].text_input("Model name", "my-model").strip()
+        architecture = slots[1].selectbox(
+            "Architecture", ARCHITECTURES, format_func=lambda key: ARCHITECTURES[key].title
         )
-        forest = st.checkbox("Also score DepMap's random forest recipe (slow)")
-        replace = st.checkbox("Replace a model of this name, once the new one is whole")
+        with slots[2]:
+            job["device"] = runs.pick_device()
+        if source != "simulated":
+            job["cut"] = slots[3].number_input(
+                "Cut",
+                value=None,
+                step=0.05,
+                placeholder="0.5 for probabilities, −0.5 for gene effect",
+                help="A line is dependent at or above this probability, or at or below this gene effect.",
+            )
+        choices = ask_for_settings()
+        job["forest"] = st.checkbox("Also score DepMap's random forest recipe (slow)")
+        job["replace"] = st.checkbox(runs.REPLACE)
+        notice = st.container()
         submitted = st.form_submit_button("Start training", type="primary")
     if submitted:
-        if source == "files" and not (paths["folder"] or (paths["expression"] and paths["dependency"])):
-            raise InputError("Give a folder, or both an expression and a dependency file.")
-        settings = make_settings(
-            architecture=architecture,
-            targets=listed or rule,
-            folds=folds,
-            seed=seed,
-            max_epochs=max_epochs,
-            shuffle=shuffle,
+        with notice, refusals():
+            if source != "simulated" and not ("folder" in given or given.issuperset(REQUIRED)):
+                raise InputError(
+                    f"Give {'a folder, or ' if source == 'files' else ''}both an expression and a dependency file."
+                )
+            settings = make_settings(architecture=architecture, **choices)
+            runs.start(Job(settings=settings, simulated=source == "simulated", **job), uploads)
+
+
+runs.watch()
+# The form folds away once a run starts, which brings the run into view and keeps what was typed.
+if st.session_state.pop("just_started", False):
+    st.session_state["new_model"] = False
+with st.expander("Train a new model", expanded=True, key="new_model", on_change="rerun"):
+    source = address.view("Data", "data", SOURCES)
+    if source == "download":
+        st.markdown(
+            "Releases after 24Q4 are only on the DepMap portal: save them with your browser, and give the files."
         )
-        runs.start(
-            Job(name=name, settings=settings, simulated=source == "simulated", forest=forest, replace=replace, **paths)
-        )
-    st.caption(
-        "A run has its own process: it goes on if you close this tab, and a stopped one resumes from its last "
-        "finished epoch or fold."
-    )
+        runs.download_form()
+    else:
+        training_form(source)
+st.caption("A run goes on if you close this tab, and a stopped one resumes from its last finished epoch or fold.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.common.paths import models_dir, runs_dir
+from biovnn_core.common.paths import expand_home, models_dir, runs_dir
 
 
 def _check_table_name(path: Path) -> None:
@@ -55,8 +55,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 def _expanded(value: Any) -> Any:
     if isinstance(value, list):
         return [_expanded(each) for each in value]
-    # Path.expanduser would raise on a name such as Excel's ~$book.xlsx.
-    return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111
+    return expand_home(value) if isinstance(value, Path) else value
 
 
 def _check_places(outputs: dict[str, Path], inputs: list[Any]) -> None:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 LaterExpression = Annotated[Path | None, typer.Option(help="A later release's expression: score on its new lines.")]
 LaterDependency = Annotated[Path | None, typer.Option(help="That release's dependency.")]
+LaterSamples = Annotated[Path | None, typer.Option(help="That release's metadata: lineages and patients of its lines.")]
 
 
 @app.command("app", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -72,6 +73,7 @@ def evaluate(
     ] = False,
     expression: LaterExpression = None,
     dependency: LaterDependency = None,
+    samples: LaterSamples = None,
 ) -> None:
     """Accuracy on held-out lines, beside the baselines."""
     model = open_model(name)
@@ -82,10 +84,10 @@ def evaluate(
         evaluation = score(model.predictions, model.dataset, forest=True)
         model = store.update(replace(model, evaluation=evaluation))
     evaluation = model.evaluation
-    if later := _later(expression, dependency):
+    if later := _later(expression, dependency, samples):
         from biovnn_core.explain.controls import later_release
 
-        evaluation = later_release(model, *later)[0]
+        evaluation = later_release(model, *later, samples=samples)[0]
     if genes:
         write_table(model, evaluation.genes, genes)
     if as_json:
@@ -97,6 +99,8 @@ def evaluate(
         )
     else:
         print_evaluation(model, evaluation)
+        if model.manifest.report:
+            print("\nTraining report:", *model.manifest.report, sep="\n")
 
 
 @app.command()
@@ -104,6 +108,7 @@ def compare(
     names: Annotated[list[str], typer.Argument(help="A model, then its controls.")],
     expression: LaterExpression = None,
     dependency: LaterDependency = None,
+    samples: LaterSamples = None,
     out: Annotated[Path | None, typer.Option(help="Write each fold's scores to this table.")] = None,
     figure: Figure = None,
 ) -> None:
@@ -115,9 +120,10 @@ def compare(
 
     first, *others = models = [open_model(name) for name in dict.fromkeys(names)]
     controls.require_comparable(first, others)
-    later = _later(expression, dependency)
+    later = _later(expression, dependency, samples)
     folds = pd.concat(
-        controls.later_release(model, *later)[1] if later else controls.fold_scores(model) for model in models
+        controls.later_release(model, *later, samples=samples)[1] if later else controls.fold_scores(model)
+        for model in models
     )
     print_table(controls.compare_folds(folds).T)
     if out or figure:
@@ -173,10 +179,10 @@ def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
         print(f"{count:6,}  {verdict}")
 
 
-def _later(expression: Path | None, dependency: Path | None) -> tuple[Path, Path] | None:
+def _later(expression: Path | None, dependency: Path | None, samples: Path | None) -> tuple[Path, Path] | None:
     if expression and dependency:
         return expression, dependency
-    if expression or dependency:
+    if expression or dependency or samples:
         raise InputError("Scoring on a later release needs both --expression and --dependency.")
     return None
 
@@ -197,5 +203,6 @@ def _summary(model: "Model", evaluation: "Evaluation") -> dict[str, object]:
         "targets_scored": int(genes["scored"].sum()),
         "class_cut": evaluation.class_cut,
         "predictable": int(genes["predictable"].sum()),
-        "beat_lineage": int(genes["beats_lineage"].sum()),
+        "beat_lineage": int(genes["beats_lineage"].sum()) if "lineage_mean" in evaluation.methods.index else None,
+        "report": manifest.report,
     }

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.cli.shared import Name, progress_bar, say
 from biovnn_core.common.errors import InputError
 
@@ -31,9 +32,10 @@ def train(
     gene_sets: Annotated[Path | None, typer.Option(help="Any GMT, in place of Reactome.")] = None,
     relations: Annotated[Path | None, typer.Option(help="Parent and child pairs for --gene-sets.")] = None,
     lines: Annotated[Path | None, typer.Option(help="A list of the only lines whose labels may be used.")] = None,
-    architecture: Annotated[
-        Literal["additive", "paper", "dense"], typer.Option(help="Ours, the paper's, or its dense control.")
-    ] = "additive",
+    cut: Annotated[
+        float | None, typer.Option(help="Where a line is dependent; by default 0.5, or -0.5 for gene effect.")
+    ] = None,
+    architecture: Annotated[str, typer.Option(help=f"One of {', '.join(ARCHITECTURES)}.")] = "additive",
     targets: Annotated[str, typer.Option(help="default, druggable, selective, all, or a file of genes.")] = "default",
     folds: Annotated[int, typer.Option(help="1 trains a single split.")] = 5,
     seed: int = 0,
@@ -74,6 +76,7 @@ def train(
             gene_sets=gene_sets,
             relations=relations,
             lines=lines,
+            cut=cut,
             device=device,
             forest=forest,
             replace=replace,

@@ -26,3 +26,8 @@ def models_dir() -> Path:
 def runs_dir() -> Path:
     """The folder that holds the unfinished runs."""
     return cache_dir() / "runs"
+
+
+def expand_home(path: Path) -> Path:
+    """A path with ``~`` expanded. ``Path.expanduser`` would raise on a name such as Excel's ``~$book.xlsx``."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

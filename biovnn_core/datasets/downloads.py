@@ -75,7 +75,8 @@ def download_release(release: str, progress: OnProgress = quiet) -> Files:
             except Failed as failure:
                 raise InputError(
                     f"Could not download {remote.name}: {failure}. What has come is kept, so you can try again. "
-                    f"To import by hand, {_by_hand(remote, folder)}, or train from a folder of DepMap's files."
+                    f"To import by hand, save {remote.urls[0]} or a newer file as {folder / remote.name} and "
+                    "download again, or train from a folder of DepMap's files."
                 ) from None
     return Files(**{remote.role: folder / remote.name for remote in remotes})
 
@@ -89,8 +90,8 @@ def download_reference(progress: OnProgress = quiet) -> Reference:
                 _provide(remote, folder / remote.name, progress)
                 found.add(remote.role)
             except Failed as failure:
-                note = f"Could not download {remote.name}: {failure}. {WITHOUT[remote.role]}"
-                _tell(progress, remote, f"{note} To import it by hand, {_by_hand(remote, folder)}.")
+                note = f"Could not download {remote.name}: {failure} ({remote.urls[0]}). {WITHOUT[remote.role]}"
+                _tell(progress, remote, note)
     if found >= {"pathways", "relations"}:
         return read_reference(folder)
     # One release's pathways under another's relations would be a hierarchy that Reactome never had.
@@ -121,10 +122,6 @@ def _holding(folder: Path) -> Iterator[None]:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. What has come is kept.") from None
 
 
-def _by_hand(remote: Remote, folder: Path) -> str:
-    return f"save {remote.urls[0]} or a newer file as {folder / remote.name} and download again"
-
-
 def _tell(progress: OnProgress, remote: Remote, note: str) -> None:
     progress(Progress(f"Downloading {remote.name}", 0.0, notes=(note,)))
 
@@ -147,7 +144,7 @@ def _provide(remote: Remote, path: Path, progress: OnProgress) -> None:
             return
         except Failed as failure:
             aside = path.replace(path.with_name(f"{path.name}.rejected"))
-            _tell(progress, remote, f"The {remote.name} that was there is set aside as {aside}: {failure}.")
+            _tell(progress, remote, f"The {remote.name} that was there is set aside as {aside.name}: {failure}.")
     fetch(remote, path, verify=partial(_verify, remote), on_bytes=on_bytes)
     if remote.hash is None:
         replace_file(_record(path), _size_and_hash(path).encode())

@@ -1,6 +1,7 @@
 """What a stored model can gain without being trained again."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from biovnn_core.common.errors import InputError
@@ -31,13 +32,14 @@ def add_reference(name: str, reference: Reference | str | Path) -> Model:
         model = replace(model, drugs=reference.drugs[reference.drugs["gene"].isin(targets)])
     if reference.druggable is not None:
         model = replace(model, druggable=reference.druggable.intersection(targets))
-    return store.update(model)
+    added = f"A reference was added on {datetime.now(UTC):%Y-%m-%d}. With it the model has {describe_reference(model)}."
+    report = [*model.manifest.report, added]
+    return store.update(replace(model, manifest=model.manifest.model_copy(update={"report": report})))
 
 
 def describe_reference(model: Model) -> str:
     """How many reactions, drugs and druggable targets a model has."""
-    druggable = "no marks of" if model.druggable is None else f"{len(model.druggable):,}"
-    return (
-        f"{model.reactions['reaction_id'].nunique():,} reactions, {model.drugs['drug'].nunique():,} drugs "
-        f"and {druggable} druggable targets"
-    )
+    counts = {"reaction": model.reactions["reaction_id"].nunique(), "drug": model.drugs["drug"].nunique()}
+    if model.druggable is not None:
+        counts["druggable target"] = len(model.druggable)
+    return ", ".join(f"1 {what}" if count == 1 else f"{count:,} {what}s" for what, count in counts.items())

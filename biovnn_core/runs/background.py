@@ -1,19 +1,25 @@
 """Runs in processes of their own, which outlive the page that started them."""
 
+import hashlib
 import shutil
 import subprocess
 import sys
 import threading
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.common.files import replace_file
 from biovnn_core.common.paths import runs_dir
-from biovnn_core.runs.jobs import Job, claim, run_folder, run_lock, write_job
+from biovnn_core.runs.jobs import FOLDERS, Job, claim, run_folder, run_lock, write_job
 from biovnn_core.runs.status import Status, read_status, write_status
 from biovnn_core.storage import store
+
+if TYPE_CHECKING:
+    from biovnn_core.io.sources import Upload
 
 # Looking takes the lock for an instant, and two sessions must not take each other for a run.
 _LOOKING = threading.Lock()
@@ -28,10 +34,17 @@ class Run:
     status: Status
 
 
-def start(job: Job) -> None:
-    """Start a job, or resume it, in a new process."""
+def start(job: Job, uploads: dict[str, list["Upload"]] | None = None) -> None:
+    """Start a job, or resume it, in a new process.
+
+    ``uploads`` stand in for the job's paths, by field. They are kept with the run, and go when it does.
+    """
+    job, files = _with_uploads(job, uploads or {})
     with claim(job.name) as folder:
         write_job(job)
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, content)
         (folder / "cancel").unlink(missing_ok=True)
         write_status(folder, Status())
     command = [sys.executable, "-m", "biovnn_core", "resume", job.name, "--background"]
@@ -58,6 +71,20 @@ def discard(name: str) -> None:
         if not folder.exists():
             raise InputError(f"There is no unfinished run named {name!r}.")
         shutil.rmtree(folder)
+
+
+def _with_uploads(job: Job, uploads: dict[str, list["Upload"]]) -> tuple[Job, dict[Path, bytes]]:
+    """The job with paths for its uploads, and what belongs at each. Other content gets other paths."""
+    files: dict[Path, bytes] = {}
+    for field, group in uploads.items():
+        mark = hashlib.sha256(b"".join(hashlib.sha256(upload.content).digest() for upload in group)).hexdigest()
+        folder = run_folder(job.name) / "uploads" / f"{field}-{mark[:12]}"
+        paths = {folder / PureWindowsPath(upload.name).name: upload.content for upload in group}
+        if len(paths) < len(group):
+            raise InputError("Two of the uploaded files have the same name. Remove one.")
+        files |= paths
+        job = job.model_copy(update={field: folder if field in FOLDERS else next(iter(paths))})
+    return job, files
 
 
 def _detached() -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from pydantic import BaseModel, field_validator
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import replace_file
-from biovnn_core.common.paths import runs_dir
+from biovnn_core.common.paths import expand_home, runs_dir
 from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.common.settings import Settings
 from biovnn_core.runs.status import read_status, recording
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from biovnn_core.model.model import Model
 
 DEMO = "demo"
+# The fields of a job whose paths are folders.
+FOLDERS = ("folder", "reference")
 
 
 class Job(BaseModel):
@@ -36,6 +39,8 @@ class Job(BaseModel):
         Train on the demo cohort instead.
     lines
         A file that lists the lines whose labels may be used.
+    cut
+        The value at which a line is dependent, in place of its scale's usual one.
     """
 
     name: str
@@ -50,6 +55,7 @@ class Job(BaseModel):
     gene_sets: Path | None = None
     relations: Path | None = None
     lines: Path | None = None
+    cut: float | None = None
     device: str = "auto"
     forest: bool = False
     replace: bool = False
@@ -58,7 +64,7 @@ class Job(BaseModel):
     @classmethod
     def _anchor(cls, value: object) -> object:
         """A run may be taken up from another folder."""
-        return value.expanduser().absolute() if isinstance(value, Path) else value
+        return expand_home(value).absolute() if isinstance(value, Path) else value
 
     def is_same_work(self, other: "Job") -> bool:
         """Whether both would train the same model, however their paths are spelt and on whatever device."""
@@ -175,7 +181,13 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         progress(Progress("Simulating a cohort", 0.0))
         return simulate().cohort
 
-    files = download_release(job.release, progress) if job.release else None
+    download_notes: list[str] = []
+
+    def downloading(update: Progress) -> None:
+        download_notes.extend(update.notes)
+        progress(update)
+
+    files = download_release(job.release, downloading) if job.release else None
     if job.folder:
         files = find_files(job.folder, expression=job.expression, dependency=job.dependency)
     expression, dependency, samples = (
@@ -185,7 +197,7 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         raise InputError(
             "Give an expression and a dependency file, a folder that holds both, or a release to download."
         )
-    downloaded = download_reference(progress) if job.release and not (job.reference or job.gene_sets) else None
+    downloaded = download_reference(downloading) if job.release and not (job.reference or job.gene_sets) else None
     progress(Progress("Reading the files", 0.0))
     cohort = read_cohort(
         expression,
@@ -193,6 +205,7 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         samples=samples,
         reference=downloaded or read_reference(job.reference, gene_sets=job.gene_sets, relations=job.relations),
         lines=read_names(job.lines) if job.lines else None,
+        cut=job.cut,
     )
     progress(Progress("Read the files", 0.0, notes=tuple(cohort.notes)))
-    return cohort
+    return replace(cohort, notes=[*download_notes, *cohort.notes])

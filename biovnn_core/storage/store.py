@@ -66,11 +66,16 @@ def catalogue() -> tuple[dict[str, Manifest], dict[str, str]]:
             readable[name] = read_manifest(name)
         except InputError as error:
             damaged[name] = str(error)
+    for manifest in models_dir().glob("[!.]*/manifest.json"):
+        try:
+            check_name(manifest.parent.name)
+        except InputError as error:
+            damaged[manifest.parent.name] = f"Rename a folder in {models_dir()}: {error}"
 
     def preference(name: str) -> tuple[bool, bool, float]:
-        manifest = readable[name]
-        control = manifest.settings.shuffle > 0 or manifest.architecture.is_control
-        return manifest.simulated, control, -manifest.created.timestamp()
+        found = readable[name]
+        control = found.settings.shuffle > 0 or found.architecture.is_control
+        return found.simulated, control, -found.created.timestamp()
 
     return {name: readable[name] for name in sorted(readable, key=preference)}, damaged
 

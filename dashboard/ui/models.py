@@ -3,12 +3,15 @@
 import gc
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
+from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
 from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.common.progress import Progress
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
 from biovnn_core.runs.jobs import DEMO, demo_job, run_job
 from biovnn_core.storage import store
@@ -24,6 +27,8 @@ Result = TypeVar("Result")
 
 def choose() -> None:
     """Show the model picker. With no model stored, build the demo first."""
+    if announcement := st.session_state.pop("announcement", None):
+        st.success(plain(announcement))
     readable, damaged = store.catalogue()
     if not readable:
         readable = _build_demo()
@@ -47,9 +52,14 @@ def choose() -> None:
         )
 
 
+def chosen() -> str:
+    """The chosen model's name."""
+    return address.get("model") or DEMO
+
+
 def current() -> "Model":
     """The chosen model."""
-    return named(address.get("model") or DEMO)
+    return named(chosen())
 
 
 def named(name: str) -> "Model":
@@ -60,7 +70,9 @@ def named(name: str) -> "Model":
 
 def cached(function: Callable[..., Result], model: "Model", *arguments: Any, **options: Any) -> Result:
     """``function(model, ...)``, shared by all sessions. Never pass it anything that a user uploaded."""
-    key = (model.name, model.manifest.id, function.__module__, function.__name__, repr(arguments), repr(options))
+    # The checksums change when a model gains reactions or drugs, and its id does not.
+    version = f"{model.name} {model.manifest.id} {model.manifest.checksums}"
+    key = (version, function.__module__, function.__name__, repr(arguments), repr(options))
     return _result(key, lambda: function(model, *arguments, **options))
 
 
@@ -79,14 +91,18 @@ def _result(key: tuple[str, ...], _compute: Callable[[], Any]) -> Any:
 
 def _build_demo() -> dict[str, Manifest]:
     bar = st.progress(0.0, "No model yet: building a demo on simulated data. This takes a few seconds.")
+
+    def show(update: Progress) -> None:
+        bar.progress(update.done, f"Building a demo on simulated data: {update.step.lower()}")
+
     with _demo_lock():
         # Another tab may have built it while this one waited.
         if not store.catalogue()[0]:
-            name = f"{DEMO}-{len(store.names())}" if store.exists(DEMO) else DEMO
-            run_job(
-                demo_job(name),
-                lambda update: bar.progress(update.done, f"Building a demo on simulated data: {update.step.lower()}"),
-            )
+            # A damaged model or a stopped run may hold the name.
+            for number in count(1):
+                with suppress(store.NameTaken):
+                    run_job(demo_job(DEMO if number == 1 else f"{DEMO}-{number}"), show)
+                    break
     bar.empty()
     if not (readable := store.catalogue()[0]):
         raise InputError("There is no model. Reload the page to build the demo.")

@@ -92,6 +92,9 @@ def test_each_analysis_writes_its_table_and_figure_and_says_that_they_are_simula
         ("train m", "Give an expression and a dependency file"),
         ("train m --from . --folds 0", "Bad folds 0"),
         ("train m --from . --targets drugable", "none of these"),
+        ("train m --from . --architecture papr", "'paper'"),
+        ("evaluate additive --samples x.csv", "needs both"),
+        ("add-reference additive", "either a folder"),
         ("resume m", "no unfinished run"),
         ("compare additive paper", "other lines, targets or folds"),
         ("download 18Q1 --yes", "24Q4"),
@@ -117,3 +120,23 @@ def test_the_forest_is_added_to_the_stored_evaluation(biovnn, files):
 def test_models_are_listed_and_deleted(biovnn, stocked):
     biovnn("delete paper")
     assert [line.split("\t")[0] for line in biovnn("models")[1].splitlines()] == ["additive", "dense"]
+
+
+def test_the_cut_is_the_users_and_the_report_stays_with_the_model(biovnn, files):
+    remarks = biovnn(f"train m --from {files} --reference {files / 'reference'} --folds 1 --cut 0.7")[2]
+    model = store.load("m")
+    assert model.measured.cut == 0.7
+    assert any("0.7" in sentence for sentence in model.manifest.report)
+    assert all(remarks.count(sentence) == 1 for sentence in model.manifest.report)
+    assert "\n".join(model.manifest.report) in biovnn("evaluate m")[1]
+
+
+def test_a_later_release_is_set_against_lineage_only_with_its_metadata(biovnn, files, cohort):
+    cohort.expression.head(140).to_csv("early.csv")
+    later = f"--expression {files / 'expression.csv'} --dependency {files / 'dependency.csv'}"
+    biovnn(f"train m --from {files} --expression early.csv --reference {files / 'reference'} --folds 2")
+    samples = f"--samples {files / 'samples.csv'}"
+    bare, described = (json.loads(biovnn(f"evaluate m --json {later} {extra}")[1]) for extra in ("", samples))
+    assert ("lineage_mean" in bare["methods"], bare["beat_lineage"]) == (False, None)
+    assert "lineage_mean" in described["methods"]
+    assert biovnn(f"compare m {later} {samples}")[0] == 0

@@ -8,6 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from biovnn_core.cli.guard import guarded
+from biovnn_core.common.errors import InputError
 from biovnn_core.storage import store
 
 NAMES = ["001", "=1+1", "{=A1}", "Müller\tB", "https://example.org"]
@@ -65,6 +67,11 @@ def test_a_model_that_is_linked_into_the_store_is_guarded_too(biovnn):
     assert "stored models" in str(biovnn("lines paper --gene ITGAV --out shared/genes.parquet")[0])
 
 
+def test_a_new_command_is_guarded_for_the_files_in_a_folder_that_it_reads():
+    with pytest.raises(InputError, match="one of the input files"):
+        guarded(lambda folder, effect: None)(folder=Path("~"), effect=Path("meta.csv"))
+
+
 def test_an_earlier_result_a_device_and_the_home_folder_can_be_written(biovnn):
     Path("p.csv").write_text("old")
     assert biovnn("predict additive ~/in.csv --out ~/p.csv")[0] == 0
@@ -78,7 +85,7 @@ def test_an_earlier_result_a_device_and_the_home_folder_can_be_written(biovnn):
         ("p.tsv", lambda path: pd.read_csv(path, sep="\t")),
         ("p.csv.gz", lambda path: pd.read_csv(gzip.open(path))),  # noqa: SIM115
         ("P.TSV.GZ", lambda path: pd.read_csv(gzip.open(path), sep="\t")),  # noqa: SIM115
-        ("p.xlsx", lambda path: pd.read_excel(path, engine="calamine")),
+        ("p.xlsx", lambda path: pd.read_excel(path, engine="openpyxl")),
         ("p.parquet", pd.read_parquet),
     ],
 )

@@ -23,7 +23,7 @@ def test_ranks_match_scipy(values):
 
 
 @quick
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=30))
+@given(st.lists(st.floats(0, 1), max_size=30))
 def test_q_values_match_scipy_and_skip_missing(p):
     q = q_values([np.nan, *p])
     assert np.isnan(q[0])
@@ -36,8 +36,12 @@ def test_rank_sum_is_mann_whitney():
     p = 2 * special.ndtr(-abs(z_scores(*rank_sum(ranks(values), group))))
     expected = stats.mannwhitneyu(values[group], values[~group], use_continuity=False, method="asymptotic").pvalue
     np.testing.assert_allclose(p, expected, rtol=1e-4)
-    one_sided = stats.mannwhitneyu(values[group, 0], values[~group, 0], alternative="greater").pvalue
-    assert greater_p(values[:, 0], group) == pytest.approx(one_sided, rel=1e-4)
+
+
+def test_a_group_is_greater_only_where_there_is_something_to_compare():
+    values = np.arange(20.0)
+    assert greater_p(values, values > 12) < 0.001 < 0.999 < greater_p(values, values < 7)
+    assert greater_p(values, values < 0) == greater_p(np.ones(20), values < 7) == 1
 
 
 def test_a_difference_between_strata_counts_for_nothing():

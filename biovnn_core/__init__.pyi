@@ -26,10 +26,10 @@ from .explain.separation import separation_scan as separation_scan
 from .explain.states import line_states as line_states
 from .explain.states import pathway_states as pathway_states
 from .explain.states import state_map as state_map
-from .figures.reports import gene_report as gene_report
-from .figures.reports import sample_report as sample_report
 from .model.model import Model as Model
 from .reference.knowledge import read_reference as read_reference
 from .storage.store import load as load
 from .storage.store import save as save
 from .training.pipeline import train as train
+from .views.reports import gene_report as gene_report
+from .views.reports import sample_report as sample_report

@@ -16,7 +16,7 @@ MEANINGS = {
 
 model = models.current()
 gene = address.get("gene") or ""
-default, _ = extreme_lines(model, gene if gene in model.targets.index else pickers.telling_gene(model))
+default, _ = extreme_lines(model, gene if gene in model.targets.index else pickers.default_gene(model))
 controls, right = st.columns([9, 2], vertical_alignment="bottom")
 row = controls.container(horizontal=True, vertical_alignment="bottom")
 with row:
@@ -24,4 +24,4 @@ with row:
 profile = model.profile(line)
 facts = ", ".join([line, *model.lines.loc[line, ["lineage", "disease"]].dropna()])
 st.markdown(plain(f"{profile.name} ({facts}). {MEANINGS[profile.status]}"))
-profiles.show(model, profile, row, right.container(horizontal_alignment="right"))
+profiles.show(model, line, row, right.container(horizontal_alignment="right"))

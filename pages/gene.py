@@ -2,17 +2,78 @@
 
 import streamlit as st
 
-from biovnn_core.figures.reports import gene_report
+from biovnn_core import views
+from biovnn_core.reference.genes import gene_name
+from biovnn_core.storage import store
 
-from ui import address, gene_views, models, pickers, tables
+from ui import address, models, parts, pickers, tables
+from ui.messages import plain
+
+BY_CLASS = "dependency"
+LISTED_FEATURES = 200
+
+
+def predictions() -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with right:
+        parts.show(model, views.genes.against_measured(model, gene), "measured", parts.LINE)
+        groups = pickers.grouping(model, "Rows of the chart on the left", key="rows")
+    with left:
+        parts.show(model, chart := views.genes.by_group(model, gene, groups), "by_group", parts.LINE)
+    if address.switch("Show all lines as a table", "table"):
+        parts.rows(model, chart, "lines", parts.LINE, ["name", "lineage", "status", "predicted", "measured"])
+
+
+def pathways() -> None:
+    seeds = [models.named(name) for name in store.other_seeds(model.manifest)]
+    ranking = views.pathways.ranking(model, gene, seeds)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        pathway = pickers.pathway(model, list(ranking.table.index))
+        parts.show(model, ranking, "ranking", parts.PATHWAY)
+    with right:
+        groups = pickers.grouping(model, "Colour and stratify by", none=BY_CLASS)
+        parts.show(model, views.pathways.states(model, gene, pathway, groups), "states", parts.LINE)
+    parts.show(model, views.pathways.own_against_others(model, gene, groups), "own", parts.PATHWAY)
+    if address.switch("Show all pathways as a table", "table"):
+        parts.show(model, views.pathways.table(model, gene, seeds, groups), "pathways", parts.PATHWAY)
+
+
+def heat_map() -> None:
+    link = parts.Link(lambda pathway: address.go(view="pathways", pathway=pathway), "Click a row to see its states.")
+    parts.show(model, views.pathways.heat_map(model, gene), "heat_map", link)
+
+
+def biomarkers() -> None:
+    importance = views.genes.biomarkers(model, gene)
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        feature = pickers.feature(model, list(importance.table.index[:LISTED_FEATURES]))
+        parts.show(model, importance, "importance", parts.FEATURE)
+    with right:
+        groups = pickers.grouping(model, "Colour by", none=BY_CLASS)
+        parts.show(model, views.genes.expression(model, gene, feature, groups), "expression", parts.LINE)
+
+
+def untested() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        parts.show(model, chart := views.genes.untested(model, gene), "next", parts.LINE)
+    with right:
+        parts.rows(model, chart, "untested", parts.LINE, ["name", "lineage", "predicted", "spread"])
+
+
+def drugs() -> None:
+    parts.show(model, views.genes.drugs(model, gene), "drugs")
+
 
 VIEWS = {
-    "predictions": ("Predictions", gene_views.predictions),
-    "pathways": ("Pathways", gene_views.pathways),
-    "heat_map": ("Heat map", gene_views.heat_map),
-    "biomarkers": ("Biomarkers", gene_views.biomarkers),
-    "next": ("Lines to test", gene_views.next_lines),
-    "drugs": ("Drugs", gene_views.drugs),
+    "predictions": ("Predictions", predictions),
+    "pathways": ("Pathways", pathways),
+    "heat_map": ("Heat map", heat_map),
+    "biomarkers": ("Biomarkers", biomarkers),
+    "next": ("Lines to test", untested),
+    "drugs": ("Drugs", drugs),
 }
 
 model = models.current()
@@ -20,12 +81,12 @@ left, middle, right = st.columns([3, 6, 2], vertical_alignment="bottom")
 with left:
     gene = pickers.gene(model)
 row = model.targets.loc[gene]
-middle.markdown(
-    f"{pickers.describe(gene)}  \n**{row['dependent']}** of {row['dependent'] + row['nondependent']} held-out lines "
-    "are dependent" + "; a common essential gene" * bool(row["common_essential"])
-)
+facts = f"**{row['dependent']}** of {row['dependent'] + row['nondependent']} held-out lines are dependent"
+if row["common_essential"]:
+    facts += "; a common essential gene"
+middle.markdown(f"{plain(gene_name(gene))}  \n{facts}")
 with right:
-    tables.report(gene, lambda: gene_report(model, gene), model.provenance, width="stretch")
+    tables.report(gene, lambda: views.reports.gene_report(model, gene), model.provenance, width="stretch")
 pickers.verdict(model, gene)
 view = address.view("View", "view", {key: title for key, (title, _) in VIEWS.items()}, label_visibility="collapsed")
-VIEWS[view][1](model, gene)
+VIEWS[view][1]()

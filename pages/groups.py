@@ -9,7 +9,7 @@ from biovnn_core.explain.groups import find_group
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.views.groups import comparison
 
-from ui import address, charts, models, pickers, tables
+from ui import address, models, parts, pickers
 from ui.messages import plain
 
 REST = "rest"
@@ -68,13 +68,5 @@ chart, lost = comparison(model, lines, None if against == REST else against, gro
 for note in lost:
     st.warning(plain(note))
 
-
-def open_gene(gene: str) -> None:
-    address.go("gene", gene=gene)
-
-
-charts.show(
-    chart, model.provenance, key="volcano", on_click=open_gene, hint="Click a point or a row to open that gene."
-)
-columns = ["gene", "in_group", "in_rest", "difference", "q", "druggable", "drugs"]
-tables.show(chart.table, model.provenance, title=chart.title, key="table", columns=columns, on_click=open_gene)
+parts.show(model, chart, "volcano", parts.GENE)
+parts.rows(model, chart, "table", parts.GENE, ["gene", "in_group", "in_rest", "difference", "q", "druggable", "drugs"])

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from biovnn_core.explain.neighbours import nearest_lines
 from biovnn_core.explain.wording import RESEARCH_ONLY, resemblance_sentence
+from biovnn_core.figures.chart import Table
 from biovnn_core.figures.export import chart_csv
 
-from ui import address, charts, models, pickers, profiles, tables, uploads
-from ui.gene_views import open_line
+from ui import address, charts, models, parts, pickers, profiles, tables, uploads
 from ui.messages import plain
 
 model = models.current()
@@ -24,17 +23,7 @@ with buttons:
     name = charts.file_name("predictions", model.provenance)
     tables.download("All predictions", lambda: chart_csv(model.predict(samples), model.provenance), f"{name}.csv")
 
-profile = model.profile(sample, samples)
-gene = profiles.show(model, profile, row, buttons, samples)
-st.subheader("Nearest screened lines", anchor=False)
-genes = list(dict.fromkeys([gene, *st.session_state["ranked"][1].index[:5]]))
-table = nearest_lines(model, profile, genes)
-tables.show(
-    table, model.provenance, title="Nearest lines", key="nearest", columns=list(table.columns), on_click=open_line
-)
-st.caption(plain(f"The gene columns are these lines' own screens. {model.measured.label}."))
+profiles.show(model, sample, row, buttons, samples)
 if len(near) > 1:
-    st.subheader("All samples", anchor=False)
-    tables.show(
-        near, model.provenance, title="Samples", key="near", on_click=lambda name: address.go(sample=name, gene=None)
-    )
+    link = parts.Link(lambda name: address.go(sample=name, gene=None), "Click a sample to open it.")
+    parts.show(model, Table("All samples", "", near), "near", link)

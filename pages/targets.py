@@ -10,7 +10,7 @@ from biovnn_core.reference.genes import approved
 from biovnn_core.storage import store
 from biovnn_core.training.selection import SELECTIVE_RANGE
 
-from ui import address, charts, models, runs, tables
+from ui import address, models, parts, runs
 from ui.messages import plain
 
 model = models.current()
@@ -50,18 +50,7 @@ if words := split_names(search):
 if targets.empty:
     raise InputError("No target fits the search and the filters.")
 
-
-def open_gene(gene: str) -> None:
-    address.go("gene", gene=gene)
-
-
-targets = targets.sort_values("auroc_low", ascending=False)
-charts.show(
-    target_map(targets),
-    model.provenance,
-    key="targets",
-    on_click=open_gene,
-    hint="Click a point or a row to open that gene.",
-)
+chart = target_map(targets.sort_values("auroc_low", ascending=False))
+parts.show(model, chart, "targets", parts.GENE)
 columns = ["gene", "dependent_share", "auroc", "lineage_mean_auroc", "verdict", "druggable", "drugs"]
-tables.show(targets, model.provenance, title="Targets", key="table", columns=columns, on_click=open_gene)
+parts.rows(model, chart, "table", parts.GENE, columns)

@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import biovnn_core
+from biovnn_core import views
 from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from biovnn_core.model.model import Model
     from biovnn_core.model.preprocessing import Samples
 
@@ -32,26 +36,23 @@ def explain(
     figure: Figure = None,
 ) -> None:
     """Rank all pathways for a gene, or take one sample's prediction apart."""
-    from biovnn_core.explain.contributions import explain_prediction
-    from biovnn_core.explain.pathways import rank_pathways
     from biovnn_core.explain.wording import accuracy_sentence
-    from biovnn_core.figures.contributions import waterfall
-    from biovnn_core.figures.pathways import pathway_ranking
     from biovnn_core.storage import store
 
     model, gene = _open_target(name, gene)
     say(accuracy_sentence(model, gene))
-    if sample is None:
-        if file or genes:
-            raise InputError("--file and --genes need --sample, to say whose prediction to explain.")
-        seeds = [store.load(other) for other in store.other_seeds(model.manifest)]
-        write_chart(model, pathway_ranking(rank_pathways(model, gene, seeds=seeds), gene), out, figure)
-        return
-    profile = model.profile(sample, _read(model, file, sample))
-    explanation = explain_prediction(model, gene, profile)
-    say(f"{profile.label}: log-odds {explanation.log_odds:.4f}.")
-    chart = waterfall(explanation, gene, profile.name)
-    write_chart(model, replace(chart, table=explanation.genes() if genes else explanation.table()), out, figure)
+    if sample is not None:
+        profile = model.profile(sample, _read(model, file, sample))
+        explanation = biovnn_core.explain_prediction(model, gene, profile)
+        say(f"{profile.label}: log-odds {explanation.log_odds:.4f}.")
+        chart = replace(
+            views.samples.why(model, profile, gene), table=explanation.genes() if genes else explanation.table()
+        )
+    elif file or genes:
+        raise InputError("--file and --genes need --sample, to say whose prediction to explain.")
+    else:
+        chart = views.pathways.ranking(model, gene, [store.load(other) for other in store.other_seeds(model.manifest)])
+    write_chart(model, chart, out, figure)
 
 
 @app.command()
@@ -69,30 +70,18 @@ def states(
     figure: Figure = None,
 ) -> None:
     """Class separation of every pathway's states, or the states themselves."""
-    from biovnn_core.explain.groupings import grouping, groupings
-    from biovnn_core.explain.pathways import rank_pathways, telling_pathways
-    from biovnn_core.explain.separation import separation
-    from biovnn_core.explain.states import line_states, pathway_states, state_map
-    from biovnn_core.figures import pathways
-    from biovnn_core.figures.hierarchy import state_chart
+    from biovnn_core.explain.groupings import grouping
 
     model, gene = _open_target(name, gene)
-    columns, notes = groupings(model, metadata)
-    for note in notes:
-        say(note)
-    groups = grouping(columns, within) if within else None
+    groups = grouping(_groupings(model, metadata), within) if within else None
     if line:
-        shown = telling_pathways(rank_pathways(model, gene))
-        chart = state_chart(model.hierarchy, shown, line_states(model, gene, *map(model.profile, line)), gene)
+        chart = views.pathways.hierarchy(model, gene, "state", [model.profile(each) for each in line])
     elif heat_map:
-        chart = pathways.heat_map(
-            state_map(model, gene, telling_pathways(rank_pathways(model, gene))), gene, model.hierarchy.names
-        )
+        chart = views.pathways.heat_map(model, gene)
     elif pathway:
-        test = separation(model, gene, within=groups).loc[model.find_pathway(pathway)]
-        chart = pathways.state_plot(pathway_states(model, gene, pathway), gene, test, groups)
+        chart = views.pathways.states(model, gene, views.names.find_pathway(model, pathway), groups)
     else:
-        chart = pathways.own_against_others(separation(model, gene, within=groups).sort_values("p"), gene)
+        chart = views.pathways.own_against_others(model, gene, groups)
     write_chart(model, chart, out, figure)
 
 
@@ -107,19 +96,15 @@ def reactions(
     figure: Figure = None,
 ) -> None:
     """Importance of a gene's reaction partners against a pathway's other genes."""
-    from biovnn_core.explain.reactions import candidate_partners, partner_test, partner_tests, pathway_importance
-    from biovnn_core.figures.reactions import candidate_chart, partner_chart
-
     model, gene = _open_target(name, gene)
     if candidates:
-        write_chart(
-            model, candidate_chart(candidate_partners(model, gene, measure=measure), gene, measure), out, figure
-        )
-        return
-    tests = partner_tests(model, gene, measure=measure)
-    test = partner_test(model, gene, model.find_pathway(pathway) if pathway else None, measure=measure)
-    chart = partner_chart(pathway_importance(model, gene, test["pathway_id"], measure=measure), gene, test, measure)
-    write_chart(model, chart if pathway else replace(chart, table=tests), out, figure)
+        chart = views.reactions.candidates(model, gene, measure)
+    elif pathway:
+        chart = views.reactions.partners(model, gene, views.names.find_pathway(model, pathway), measure)
+    else:
+        tests = biovnn_core.partner_tests(model, gene, measure=measure)
+        chart = replace(views.reactions.partners(model, gene, None, measure), table=tests)
+    write_chart(model, chart, out, figure)
 
 
 @app.command()
@@ -131,16 +116,11 @@ def biomarkers(
     figure: Figure = None,
 ) -> None:
     """The genes whose expression a target's predictions rest on."""
-    from biovnn_core.explain.features import expression_against_dependency, feature_importance
-    from biovnn_core.figures.predictions import expression_chart, importance_bars
-
     model, gene = _open_target(name, gene)
     if feature:
-        chart = expression_chart(
-            expression_against_dependency(model, gene, feature), gene, feature, model.measured.label
-        )
+        chart = views.genes.expression(model, gene, views.names.find_feature(model, feature))
     else:
-        chart = importance_bars(feature_importance(model, gene), gene)
+        chart = views.genes.biomarkers(model, gene)
     write_chart(model, chart, out, figure)
 
 
@@ -153,16 +133,9 @@ def lines(
     figure: Figure = None,
 ) -> None:
     """A gene's prediction in every line, beside what was measured."""
-    from biovnn_core.explain.lines import line_predictions, lineages, lines_to_test
-    from biovnn_core.figures.predictions import lines_to_test_chart, predictions_by_group
-
+    view = views.genes.untested if untested else views.genes.by_group
     model, gene = _open_target(name, gene)
-    if untested:
-        chart = lines_to_test_chart(lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"])
-    else:
-        table = line_predictions(model, gene)
-        chart = replace(predictions_by_group(table, gene, lineages(model)), table=table)
-    write_chart(model, chart, out, figure)
+    write_chart(model, view(model, gene), out, figure)
 
 
 @app.command()
@@ -174,13 +147,10 @@ def rank(
     figure: Figure = None,
 ) -> None:
     """One line's or sample's targets, the most unusual dependency first."""
-    from biovnn_core.explain.lines import ranked_dependencies
-    from biovnn_core.figures.contributions import dependency_ranking
-
     model = open_model(name)
     profile = model.profile(sample, _read(model, file, sample))
     say(profile.label)
-    write_chart(model, dependency_ranking(ranked_dependencies(model, profile), profile.name), out, figure)
+    write_chart(model, views.samples.ranking(model, profile), out, figure)
 
 
 @app.command()
@@ -197,18 +167,15 @@ def group(
 ) -> None:
     """The dependencies that set one group of lines apart from another."""
     from biovnn_core.data.lines import read_names
-    from biovnn_core.explain.groupings import LISTED, YES, groupings
-    from biovnn_core.views.groups import comparison
+    from biovnn_core.explain.groupings import LISTED, YES
 
     model = open_model(name)
-    groups, notes = groupings(model, metadata)
+    groups = _groupings(model, metadata)
     if metadata and LISTED in groups and not listed:
         where = where or f"{LISTED}={YES}"
     if bool(where) == bool(listed):
         raise InputError("Name the group with either --where COLUMN=VALUE or --lines FILE.")
-    for note in notes:
-        say(note)
-    chart, lost = comparison(model, read_names(listed) if listed else str(where), against, groups)
+    chart, lost = views.groups.comparison(model, read_names(listed) if listed else str(where), against, groups)
     say("\n".join([*lost, f"{chart.title}."]))
     write_chart(model, chart, out, figure)
 
@@ -226,22 +193,19 @@ def scan(
     figure: Figure = None,
 ) -> None:
     """One of the paper's analyses over the whole model."""
-    from biovnn_core.explain.dense import gene_clusters, weight_distribution
-    from biovnn_core.explain.reactions import reaction_scan
-    from biovnn_core.explain.separation import separation_scan
     from biovnn_core.figures.pathways import scan_chart
     from biovnn_core.figures.performance import cluster_chart, weight_chart
 
     model = open_model(name)
     match what:
         case "separation":
-            chart = scan_chart(separation_scan(model))
+            chart = scan_chart(biovnn_core.separation_scan(model))
         case "reactions":
-            chart = scan_chart(reaction_scan(model, measure=measure))
+            chart = scan_chart(biovnn_core.reaction_scan(model, measure=measure))
         case "clusters":
-            chart = cluster_chart(gene_clusters(model))
+            chart = cluster_chart(biovnn_core.gene_clusters(model))
         case "weights":
-            chart = weight_chart(weight_distribution(model, *([open_model(beside)] if beside else [])))
+            chart = weight_chart(biovnn_core.weight_distribution(model, *([open_model(beside)] if beside else [])))
     say(chart.caption)
     write_chart(model, chart, out, figure)
 
@@ -256,32 +220,37 @@ def report(
     druggable: Annotated[bool, typer.Option("--druggable", help="With --sample: rank only druggable targets.")] = False,
 ) -> None:
     """Everything about a gene or a sample, as one offline HTML file. With both, the sample's gene comes first."""
-    from biovnn_core.figures.reports import gene_report, sample_report
-    from biovnn_core.views.names import find_target
-
     model = open_model(name)
-    gene = gene and find_target(model, gene)
+    gene = gene and views.names.find_target(model, gene)
     if sample:
-        write(sample_report(model, sample, _read(model, file, sample), gene=gene, druggable=druggable), out)
+        write(
+            views.reports.sample_report(model, sample, _read(model, file, sample), gene=gene, druggable=druggable), out
+        )
     elif gene and not (file or druggable):
-        write(gene_report(model, gene), out)
+        write(views.reports.gene_report(model, gene), out)
     else:
         raise InputError("Give --gene, --sample or both. --file and --druggable need --sample.")
 
 
 def _open_target(name: str, gene: str) -> tuple["Model", str]:
-    from biovnn_core.views.names import find_target
-
     model = open_model(name)
-    return model, find_target(model, gene)
+    return model, views.names.find_target(model, gene)
+
+
+def _groupings(model: "Model", metadata: Path | None) -> "pd.DataFrame":
+    """The columns that sort lines into groups. Says what was lost from ``metadata``."""
+    from biovnn_core.explain.groupings import groupings
+
+    groups, notes = groupings(model, metadata)
+    for note in notes:
+        say(note)
+    return groups
 
 
 def _read(model: "Model", file: Path | None, sample: str) -> "Samples | None":
     """Read the file that a sample is in, if there is one, and say how it was read."""
-    from biovnn_core.views.samples import reading_notes
-
     if file is None:
         return None
     samples = model.read_samples(file)
-    say("\n".join(reading_notes(model, samples, sample=model.profile(sample, samples).name)))
+    say("\n".join(views.samples.reading_notes(model, samples, sample=model.profile(sample, samples).name)))
     return samples

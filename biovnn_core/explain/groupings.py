@@ -1,11 +1,13 @@
 """Columns that sort lines into groups, from a model's metadata or from a user's table."""
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import pandas as pd
 
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.lines import find_lines, read_lines
+from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.io.sources import Source
 from biovnn_core.model.model import Model
@@ -16,7 +18,7 @@ MOST_CODES = 6
 # A table of names alone becomes this column.
 LISTED, YES, NO = "listed", "yes", "no"
 
-Metadata = Source | pd.DataFrame
+Metadata: TypeAlias = Source | pd.DataFrame
 
 
 def groupings(model: Model, metadata: Metadata | None = None) -> tuple[pd.DataFrame, list[str]]:
@@ -24,13 +26,10 @@ def groupings(model: Model, metadata: Metadata | None = None) -> tuple[pd.DataFr
 
     ``metadata`` holds more columns, by line id or name, and they come first. A line without a value is ``UNKNOWN``.
     """
-    table, notes = model.lines.drop(columns=["name", "patient"]), list[str]()
-    added = table[[]]
-    if metadata is not None:
-        added, notes = _by_line(model, read_lines(metadata))
-        table = added.join(table.drop(columns=added.columns, errors="ignore"))
-    groups = pd.DataFrame({title: _groups(values) for title, values in table.items()}, table.index)
-    groups = groups.loc[:, groups.nunique().between(2, MOST_VALUES)]
+    if metadata is None:
+        return _own_groups(model), []
+    added, notes = _by_line(model, read_lines(metadata))
+    groups = _useful_groups(added).join(_own_groups(model).drop(columns=added.columns, errors="ignore"))
     if dropped := [title for title in added if title not in groups]:
         notes.append(f"Left out columns that have one value, or over {MOST_VALUES}: {', '.join(dropped)}.")
     return groups, notes
@@ -75,6 +74,16 @@ def find_value(groups: pd.DataFrame, choice: str) -> tuple[pd.Series, str]:
         few = f" {column.name} has the values {'; '.join(values.values())}." if len(values) <= MOST_CODES else ""
         raise InputError(f"{error}{few}")
     return column, values[_bare(typed)]
+
+
+@cached
+def _own_groups(model: Model) -> pd.DataFrame:
+    return _useful_groups(model.lines.drop(columns=["name", "patient"]))
+
+
+def _useful_groups(table: pd.DataFrame) -> pd.DataFrame:
+    groups = pd.DataFrame({title: _groups(values) for title, values in table.items()}, table.index)
+    return groups.loc[:, groups.nunique().between(2, MOST_VALUES)]
 
 
 def _by_line(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

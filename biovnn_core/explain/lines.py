@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from biovnn_core.explain.cache import cached
 from biovnn_core.model.dataset import HELD_OUT
 from biovnn_core.model.model import Model, Profile, mean_probability
 
@@ -33,14 +34,17 @@ def extreme_lines(model: Model, gene: str) -> tuple[str, str]:
     return predicted.idxmax(), predicted.idxmin()
 
 
+@cached
 def lines_to_test(model: Model, gene: str) -> pd.DataFrame:
-    """The lines never screened for a gene, likeliest to depend on it first, with the folds' ``spread``."""
+    """The lines never screened for a gene, likeliest first, with the networks' deviation (``spread``)."""
     table, target = line_predictions(model, gene), model.target_position(gene)
     untested = table["measured"].isna().to_numpy()
     inputs = model.inputs[np.flatnonzero(untested)]
-    votes = torch.stack([network(inputs, target).sigmoid() for network in model.all_networks])
+    probabilities = torch.stack([network(inputs, target).sigmoid() for network in model.all_networks])
     table = table.loc[untested, ["name", "lineage", "predicted"]]
-    return table.assign(spread=pd.DataFrame(votes.numpy()).std().to_numpy()).sort_values("predicted", ascending=False)
+    return table.assign(spread=pd.DataFrame(probabilities.numpy()).std().to_numpy()).sort_values(
+        "predicted", ascending=False
+    )
 
 
 def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """Which cell lines a sample resembles, and whether it resembles any."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
+from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.model.model import SAMPLES_AT_ONCE, Model, Profile
 from biovnn_core.model.preprocessing import Samples
@@ -17,7 +16,7 @@ FAMILIAR_SHARE = 0.99
 THRESHOLD_LINES = 1000
 
 
-@lru_cache(maxsize=2)
+@cached
 def _space(model: Model) -> tuple[Tensor, Tensor, float]:
     """The most variable features, the screened lines as unit vectors in them, and the least familiar similarity."""
     screened = model.inputs[: len(model.folds)]

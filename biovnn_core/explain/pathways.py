@@ -1,13 +1,11 @@
 """Why this gene: all pathways, ranked by the evidence that they carry its dependency."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from biovnn_core.architectures.base import Blueprint
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.cache import cached
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import held_out_p, q_values, rank_sum, ranks
 from biovnn_core.reference.hierarchy import ROOT
@@ -18,9 +16,9 @@ from biovnn_core.training.selection import OUTSIDE
 AGREEMENT_SHARE = 0.05
 
 
-@lru_cache(maxsize=4)
-def _members(blueprint: Blueprint) -> sparse.csr_array:
-    return membership(list(blueprint.hierarchy.genes.values()), blueprint.genes)
+@cached
+def _members(model: Model) -> sparse.csr_array:
+    return membership(list(model.hierarchy.genes.values()), model.blueprint.genes)
 
 
 def own_pathways(model: Model, gene: str) -> list[str]:
@@ -34,7 +32,7 @@ def pathway_table(model: Model, gene: str) -> pd.DataFrame:
     hierarchy = model.hierarchy
     table = pd.DataFrame({"name": list(hierarchy.names.values())}, pd.Index(hierarchy.ids, name="pathway_id"))
     return table.assign(
-        genes=np.diff(_members(model.blueprint).indptr),
+        genes=np.diff(_members(model).indptr),
         depth=[hierarchy.depth[pathway] for pathway in hierarchy.ids],
         own=table.index.isin(own_pathways(model, gene)),
     )
@@ -53,7 +51,16 @@ def rank_pathways(model: Model, gene: str, *, seeds: list[Model] | None = None) 
     seeds
         The same model trained with other seeds, which adds ``seed_agreement``.
     """
-    table, members = pathway_table(model, gene), _members(model.blueprint)
+    table = _ranking(model, gene)
+    if seeds:
+        evidence = [_ranking(each, gene)["evidence"] for each in (model, *seeds)]
+        table["seed_agreement"] = _agreement(pd.concat(evidence, axis=1))
+    return table
+
+
+@cached
+def _ranking(model: Model, gene: str) -> pd.DataFrame:
+    table, members = pathway_table(model, gene), _members(model)
     target = model.target_position(gene)
     gains, statistic, variance = [], np.zeros(len(table)), np.zeros(len(table))
     for network, _, inputs, dependent in model.held_out(target):
@@ -75,9 +82,6 @@ def rank_pathways(model: Model, gene: str, *, seeds: list[Model] | None = None) 
     scores.loc[ROOT] = np.nan  # It is everything, so it can be no answer.
     p = held_out_p(statistic, variance, folds=len(model.networks))
     table = table.assign(evidence=scores[0], p=p, q=q_values(p), fold_agreement=_agreement(scores.drop(columns=0)))
-    if seeds:
-        others = [rank_pathways(other, gene)["evidence"] for other in seeds]
-        table["seed_agreement"] = _agreement(pd.concat([table["evidence"], *others], axis=1))
     return table.sort_values("evidence", ascending=False, kind="stable")
 
 
@@ -85,7 +89,8 @@ def _agreement(scores: pd.DataFrame) -> pd.Series:
     return (scores.rank(ascending=False, method="max") <= max(1, AGREEMENT_SHARE * len(scores))).mean(axis=1)
 
 
-def telling_pathways(ranked: pd.DataFrame, *, most: int = 40) -> list[str]:
-    """From :func:`rank_pathways`: the gene's own pathways with most evidence or, if it has few, the best of all."""
+def leading_pathways(model: Model, gene: str, *, most: int = 40) -> list[str]:
+    """The gene's own pathways with most evidence or, if it has few, the best of all."""
+    ranked = _ranking(model, gene)
     own = ranked.index[ranked["own"]]
     return list(own[:most] if len(own) >= 3 else ranked.index[:15])

@@ -1,6 +1,5 @@
 """Whether the network leans on a target's reaction partners, which it was never told of (the paper's Fig. 6)."""
 
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ import torch
 
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.cache import cached
 from biovnn_core.explain.features import feature_importance
 from biovnn_core.explain.pathways import own_pathways
 from biovnn_core.explain.scan import scan
@@ -48,6 +48,7 @@ def pathway_importance(model: Model, gene: str, pathway: str, *, measure: Measur
     return table.rename_axis("gene").sort_values("importance", ascending=False)
 
 
+@cached
 def partner_tests(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.DataFrame:
     """For each of a target's leaf pathways: whether its partners matter more than the other genes.
 
@@ -89,6 +90,7 @@ def partner_test(model: Model, gene: str, pathway: str | None = None, *, measure
     raise InputError(f"Nothing to test for {gene}: {reason}.")
 
 
+@cached
 def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataFrame:
     """:func:`partner_tests` for all targets, with q-values over all gene-pathway pairs."""
     genes = [gene for gene in model.blueprint.targets if own_pathways(model, gene)]
@@ -96,6 +98,7 @@ def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataF
     return scan(model, lambda gene: partner_tests(model, gene, measure=measure), genes, nothing=nothing)
 
 
+@cached
 def candidate_partners(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.DataFrame:
     """Genes that share a leaf pathway with the target but no known reaction, most important first."""
     gene, hierarchy = model.find_target(gene), model.hierarchy
@@ -111,7 +114,8 @@ def candidate_partners(model: Model, gene: str, *, measure: Measure = "attributi
     return table.sort_values("importance", ascending=False, kind="stable").drop_duplicates("gene").set_index("gene")
 
 
-def telling_target(model: Model) -> str | None:
+@cached
+def default_target(model: Model) -> str | None:
     """A target to open on: of the paper's examples and the best predicted, the one whose partners stand out most."""
     if model.reactions.empty:
         return None
@@ -130,7 +134,7 @@ def _importance(model: Model, gene: str, pathway: str, measure: Measure) -> pd.S
     return weights["weight"][weights["pathway"] == model.hierarchy.position[pathway]]
 
 
-@lru_cache(maxsize=2)
+@cached
 def _link_weights(model: Model) -> pd.DataFrame:
     networks = [network for network in model.networks if isinstance(network, PaperNetwork)]
     if not networks:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import lineages
 from biovnn_core.explain.pathways import own_pathways, pathway_table
 from biovnn_core.explain.scan import scan
@@ -15,6 +16,7 @@ FEWEST_OWN_PATHWAYS = 6
 SMALLEST_P = 1e-300
 
 
+@cached
 def separation(model: Model, gene: str, *, within: pd.Series | None = None) -> pd.DataFrame:
     """Test every pathway's states for a difference between dependent and nondependent held-out lines.
 
@@ -74,6 +76,7 @@ def specificity(p: np.ndarray, own: np.ndarray) -> dict[str, float]:
     return {"paper_p": paper_p, "p": max(paper_p, q_values(p[own]).min(initial=1.0))}
 
 
+@cached
 def separation_scan(model: Model) -> pd.DataFrame:
     """:func:`specificity` for every target in at least six pathways, with q-values over the targets."""
 

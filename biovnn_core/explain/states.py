@@ -1,7 +1,6 @@
 """Pathway states, compressed to two principal components (the paper's Figs. 4A and 5)."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from torch import Tensor
 
 from biovnn_core.architectures.base import Network
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.cache import cached_few
 from biovnn_core.model.model import Model, Profile
 
 ALIGNMENT_LINES = 64
@@ -36,7 +36,7 @@ class FoldComponents:
         return _scores(self.network, self.network.states(inputs, target) - self.mean, self.loadings)
 
 
-@lru_cache(maxsize=8)
+@cached_few
 def fold_components(model: Model, target: int) -> list[FoldComponents]:
     """Each fold's components, in its own coordinates."""
     folds = []
@@ -44,7 +44,7 @@ def fold_components(model: Model, target: int) -> list[FoldComponents]:
         states = network.states(inputs, target)
         mean = states.mean(0)
         centred = states - mean
-        centred *= centred.abs().amax(0) > ROUNDING * mean.abs()
+        centred[:, centred.abs().amax(0) <= ROUNDING * mean.abs()] = 0
         loadings = _loadings(network, centred)
         folds.append(FoldComponents(network, rows, dependent, mean, loadings, _scores(network, centred, loadings)))
     if not folds:
@@ -74,7 +74,7 @@ def _scores(network: Network, centred: Tensor, loadings: Tensor) -> Tensor:
     return scores.index_add_(0, network.unit_pathway, weighted).permute(2, 0, 1)
 
 
-@lru_cache(maxsize=8)
+@cached_few
 def aligned_components(model: Model, target: int) -> list[FoldComponents]:
     """The folds' components turned to face the same way, so that they can share a plot.
 
@@ -84,8 +84,8 @@ def aligned_components(model: Model, target: int) -> list[FoldComponents]:
     folds = fold_components(model, target)
     common = model.inputs[:: -(-len(model.inputs) // ALIGNMENT_LINES)]
     predicted = torch.tensor(model.predictions.to_numpy()[folds[0].rows, target])
-    lean = torch.einsum("l,lpc->pc", predicted - predicted.mean(), folds[0].scores)
-    reference = folds[0].project(common, target) * torch.where(lean < 0, -1.0, 1.0)
+    covariance = torch.einsum("l,lpc->pc", predicted - predicted.mean(), folds[0].scores)
+    reference = folds[0].project(common, target) * torch.where(covariance < 0, -1.0, 1.0)
     aligned = []
     for fold in folds:
         left, _, right = torch.linalg.svd(torch.einsum("lpc,lpd->pcd", fold.project(common, target), reference))

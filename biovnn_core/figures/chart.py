@@ -43,6 +43,16 @@ class Chart:
         return go.Figure(self.spec)
 
 
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A view that needs no figure. Its CSV holds the whole ``table``, and a page may show only some ``columns``."""
+
+    title: str
+    caption: str
+    table: pd.DataFrame
+    columns: list[str] | None = None
+
+
 def figure(
     traces: Iterable[Any], *, x: dict[str, Any], y: dict[str, Any], height: int = 420, top: int = 10, **layout: Any
 ) -> dict[str, Any]:
@@ -117,6 +127,12 @@ def guide(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
     return {"type": "line", "y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "x domain", "line": GUIDE}
 
 
+def line(x: Any, y: Any, *, dash: str = "solid") -> dict[str, Any]:
+    """A grey line that only leads the eye. A missing value breaks it."""
+    style = GUIDE | {"dash": dash}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip", "showlegend": False}
+
+
 def points(
     rows: pd.DataFrame,
     x: Any,
@@ -136,7 +152,7 @@ def points(
         "y": y,
         "name": text(name, width=30),
         "customdata": list(rows.index),
-        "hovertext": [text(line) for line in hover],
+        "hovertext": [text(words) for words in hover],
         "hovertemplate": HOVER,
         # A see-through colour is much cheaper to paint than a see-through shape.
         "marker": {"color": f"rgba{(*hex_to_rgb(colour), opacity)}", "size": 7} | marker,
@@ -145,7 +161,7 @@ def points(
 
 def bars(values: pd.Series, kinds: dict[str, tuple[Any, str]], hover: Iterable[str]) -> list[dict[str, Any]]:
     """Horizontal bars in the order of ``values``, a trace for each kind: its name, which rows, and its colour."""
-    table = pd.DataFrame({"value": values, "place": range(len(values)), "hover": [text(line) for line in hover]})
+    table = pd.DataFrame({"value": values, "place": range(len(values)), "hover": [text(words) for words in hover]})
     return [
         {
             "type": "bar",

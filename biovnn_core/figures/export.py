@@ -3,7 +3,6 @@
 import codecs
 import html
 import textwrap
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -27,14 +26,6 @@ section {{ margin: 2.5em 0; break-inside: avoid }} .note {{ color: #555 }}
 table {{ border-collapse: collapse; font-size: 13px }}
 th, td {{ border: 0; border-bottom: 1px solid #ddd; padding: 3px 10px; text-align: left }}
 """
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A titled table in a report."""
-
-    title: str
-    rows: pd.DataFrame
 
 
 def print_layout(chart: Chart, provenance: str) -> dict[str, Any]:
@@ -76,27 +67,22 @@ def svg_to_pdf(svg: str) -> bytes:
     return vl_convert.svg_to_pdf(svg)
 
 
-def to_html(title: str, provenance: str, parts: list[Chart | Table | str]) -> bytes:
-    """One offline page of figures, tables and paragraphs."""
-    body = "\n".join(f"<section>{_part(part, provenance)}</section>" for part in parts)
-    heading = f"<h1>{html.escape(title)}</h1><p class='note'>{html.escape(provenance)}</p>" * (len(parts) > 1)
+def to_html(title: str, provenance: str, charts: list[Chart]) -> bytes:
+    """One offline page of figures."""
+    return html_page(title, "\n".join(chart_html(chart, provenance) for chart in charts))
+
+
+def html_page(title: str, body: str) -> bytes:
+    """A page that holds Plotly itself, and may fetch nothing."""
     return (
         "<!doctype html><html lang='en'><meta charset='utf-8'><meta http-equiv='Content-Security-Policy' "
         f'content="{POLICY}">'
-        f"<title>{html.escape(title)}</title><style>{STYLE}</style><script>{get_plotlyjs()}</script>\n{heading}{body}</html>"
+        f"<title>{html.escape(title)}</title><style>{STYLE}</style><script>{get_plotlyjs()}</script>\n{body}</html>"
     ).encode()
 
 
-def _part(part: Chart | Table | str, provenance: str) -> str:
-    if isinstance(part, str):
-        return f"<p>{html.escape(part)}</p>"
-    if isinstance(part, Table):
-        rows = part.rows.reset_index(drop=part.rows.index.name is None).rename(
-            columns=lambda name: name.replace("_", " ")
-        )
-        return f"<h2>{html.escape(part.title)}</h2>" + rows.to_html(
-            index=False, na_rep="", float_format="{:.3g}".format
-        )
-    drawn = part.figure.update_layout(print_layout(part, provenance))
+def chart_html(chart: Chart, provenance: str) -> str:
+    """A figure as it is printed, above its caption."""
+    drawn = chart.figure.update_layout(print_layout(chart, provenance))
     plot = drawn.to_html(config=PLOTLY_CONFIG, include_plotlyjs=False, full_html=False)
-    return f"{plot}<p class='note'>{html.escape(part.caption)}</p>"
+    return f"{plot}<p class='note'>{html.escape(chart.caption)}</p>"

@@ -1,19 +1,18 @@
 """The hierarchy as an indented graph, which stays readable however many pathways are open."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from plotly.colors import sample_colorscale
 
-from biovnn_core.figures.chart import DIVERGING, GREY, HOVER, SEQUENTIAL, Chart, figure, text
+from biovnn_core.figures.chart import DIVERGING, GREY, SEQUENTIAL, Chart, figure, line, points, text
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 # In pixels.
-ROW, INDENT, CHARACTER = 24, 16, 6.6
-STATE_UNIT = "PC1 of the state (z-score)"
+PANEL, ROW, INDENT, CHARACTER = 460, 24, 16, 6.6
 
 
 def with_ancestors(hierarchy: Hierarchy, pathways: Iterable[str]) -> set[str]:
@@ -50,132 +49,48 @@ def hierarchy_chart(
     title: str,
     unit: str,
     selected: str | None = None,
-    width: int = 900,
 ) -> Chart:
     """One graph for each column of ``values``, side by side, with its pathways coloured by that column."""
-    from pyvis.network import Network
-
     rows = outline(hierarchy, shown)
     signed = bool((values < 0).any(axis=None))
     values = values.loc[rows.index]
     reach = float(values.abs().max(axis=None)) or 1.0
-    scale, low = (DIVERGING, -reach) if signed else (SEQUENTIAL, 0.0)
-    panel = width / values.shape[1]
-    y = pd.Series(ROW * np.arange(len(rows)), rows.index)
-    edges = [(parent, child) for parent, child in hierarchy.relations if parent in y and child in y]
-
-    network, traces, headings = Network(), [], []
-    for number, (heading, column) in enumerate(values.items()):
-        x = number * panel + INDENT * rows["indent"]
-        room = (number + 1) * panel - x - 16
-        labels = [
-            _label(row.name, row.hidden, int(space / CHARACTER))
-            for row, space in zip(rows.itertuples(), room, strict=True)
-        ]
-        hover = [f"{name}: {value:.3g}" for name, value in zip(rows["name"], column, strict=True)]
-        colours = sample_colorscale(scale, ((column - low) / (reach - low)).clip(0, 1).tolist())
-        for pathway, label, tip, colour, left, top, space in zip(
-            rows.index, labels, hover, colours, x, y, room, strict=True
-        ):
-            shared = {"pathway": pathway, "title": tip, "y": top, "chosen": False}
-            bold = pathway == selected
-            # Added whole, since pyvis's own checks take quadratic time.
-            network.nodes += [
-                shared
-                | {
-                    "id": f"{number}:{pathway}",
-                    "x": left,
-                    "shape": "dot",
-                    "size": 7 + 2 * bold,
-                    "color": {"background": colour, "border": GREY},
-                },
-                shared
-                | {
-                    "id": f"{number}:{pathway}:label",
-                    "x": left + 12 + space / 2,
-                    "shape": "text",
-                    "label": label,
-                    "current": bold,
-                    "widthConstraint": {"minimum": space},
-                },
-            ]
-        network.edges += [
-            {"from": f"{number}:{up}", "to": f"{number}:{down}", "dashes": bool(rows.at[down, "parent"] != up)}
-            for up, down in edges
-        ]
-        headings.append(
-            {
-                "x": number * panel - 8,
-                "y": -ROW,
-                "text": f"<b>{text(heading, width=50)}</b>",
-                "showarrow": False,
-                "xanchor": "left",
-            }
-        )
-        network.nodes.append(
-            {
-                "id": f"{number}",
-                "x": (number + 0.5) * panel - 10,
-                "y": -ROW,
-                "shape": "text",
-                "label": str(heading)[:50],
-                "current": True,
-                "widthConstraint": {"minimum": panel},
-            }
-        )
-        traces += _edge_traces(rows, edges, x, y)
-        marker = {
-            "color": column,
-            "colorscale": scale,
-            "cmin": low,
-            "cmax": reach,
-            "size": 13,
-            "line": {"color": GREY, "width": 1},
-            "showscale": number == 0,
-            "colorbar": {
-                "title": {"text": unit, "side": "right", "font": {"size": 12}},
-                "thickness": 12,
-                "lenmode": "pixels",
-                "len": 240,
-                "y": 1,
-                "yanchor": "top",
-            },
-        }
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers+text",
-                "x": x,
-                "y": y,
-                "marker": marker,
-                "text": [text(label) for label in labels],
-                "textposition": "middle right",
-                "textfont": {"size": 12},
-                "hovertext": [text(tip) for tip in hover],
-                "hovertemplate": HOVER,
-            }
-        )
-    drawn = figure(
-        traces,
-        x={"visible": False, "range": [-14, width]},
-        y={"visible": False, "range": [ROW * len(rows), -1.6 * ROW]},
-        height=max(ROW * (len(rows) + 3), 240),
-        showlegend=False,
-        annotations=headings,
+    if signed:
+        colours = {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach}
+        colouring = f"from blue ({-reach:.2g}) through grey to orange (+{reach:.2g})"
+    else:
+        colours = {"colorscale": SEQUENTIAL, "cmin": 0, "cmax": reach}
+        colouring = f"from grey (0) to orange ({reach:.3g})"
+    layout = _layout(hierarchy, rows, values)
+    return Chart(
+        title,
+        f"Colour is {unit}, {colouring}. Dashed edges lead from a second parent, and ▸ counts hidden children.",
+        _figure(layout, colours, unit),
+        pd.concat([rows[["name", "parent"]], values], axis=1),
+        _network(layout, colours, selected),
     )
-    colouring = (
-        f"from blue ({low:.2g}) through grey to orange (+{reach:.2g})"
-        if signed
-        else f"from grey (0) to orange ({reach:.3g})"
-    )
-    caption = f"Colour is {unit}, {colouring}. Dashed edges lead from a second parent, and ▸ counts hidden children."
-    return Chart(title, caption, drawn, pd.concat([rows[["name", "parent"]], values], axis=1), network)
 
 
-def state_chart(hierarchy: Hierarchy, pathways: Iterable[str], states: pd.DataFrame, gene: str) -> Chart:
-    """``line_states`` side by side on some pathways and their ancestors (the paper's Fig. 5A and B)."""
-    shown = with_ancestors(hierarchy, pathways)
-    return hierarchy_chart(hierarchy, shown, states, title=f"{gene}: pathway states by line", unit=STATE_UNIT)
+class Layout(NamedTuple):
+    """Where everything goes, in pixels: the nodes by id, the edges between them, and each heading by its left edge."""
+
+    nodes: pd.DataFrame
+    edges: list[tuple[str, str, bool]]
+    headings: dict[int, str]
+
+
+def _layout(hierarchy: Hierarchy, rows: pd.DataFrame, values: pd.DataFrame) -> Layout:
+    parent = rows["parent"].to_dict()
+    relations = [(up, down) for up, down in hierarchy.relations if up in parent and down in parent]
+    panels, edges = [], []
+    for number, (_, column) in enumerate(values.items()):
+        nodes = rows.assign(value=column, x=number * PANEL + INDENT * rows["indent"], y=ROW * np.arange(len(rows)))
+        nodes["room"] = (number + 1) * PANEL - nodes["x"] - 16
+        nodes["label"] = [_label(node.name, node.hidden, int(node.room / CHARACTER)) for node in nodes.itertuples()]
+        nodes["hover"] = nodes["name"] + column.map(": {:.3g}".format)
+        panels.append(nodes.reset_index().set_axis(f"{number}:" + rows.index))
+        edges += [(f"{number}:{up}", f"{number}:{down}", parent[down] != up) for up, down in relations]
+    return Layout(pd.concat(panels), edges, {number * PANEL: str(name)[:50] for number, name in enumerate(values)})
 
 
 def _label(name: str, hidden: int, width: int) -> str:
@@ -184,19 +99,71 @@ def _label(name: str, hidden: int, width: int) -> str:
     return (name if len(name) <= width else name[: max(width - 1, 1)] + "…") + more
 
 
-def _edge_traces(rows: pd.DataFrame, edges: list[tuple[str, str]], x: pd.Series, y: pd.Series) -> list[dict[str, Any]]:
-    parent, left, top = rows["parent"].to_dict(), x.to_dict(), y.to_dict()
-    traces = []
-    for first, dash in [(True, "solid"), (False, "dot")]:
-        elbows = [(up, down) for up, down in edges if (parent[down] == up) == first]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "line": {"color": GREY, "width": 1, "dash": dash},
-                "hoverinfo": "skip",
-                "x": np.array([(left[up], left[up], left[down], np.nan) for up, down in elbows]).ravel(),
-                "y": np.array([(top[up], top[down], top[down], np.nan) for up, down in elbows]).ravel(),
-            }
+def _figure(layout: Layout, colours: dict[str, Any], unit: str) -> dict[str, Any]:
+    """The layout in Plotly, for exports."""
+    nodes, traces = layout.nodes, []
+    x, y = nodes["x"].to_dict(), nodes["y"].to_dict()
+    for second, dash in [(False, "solid"), (True, "dot")]:
+        edges = [(up, down) for up, down, dashed in layout.edges if dashed == second]
+        across = np.ravel([(x[up], x[up], x[down], np.nan) for up, down in edges])
+        along = np.ravel([(y[up], y[down], y[down], np.nan) for up, down in edges])
+        traces.append(line(across, along, dash=dash))
+    bar = {
+        "title": {"text": unit, "side": "right"},
+        "thickness": 12,
+        "lenmode": "pixels",
+        "len": 260,
+        "y": 1,
+        "yanchor": "top",
+    }
+    marker: dict[str, Any] = colours | {
+        "color": nodes["value"],
+        "size": 13,
+        "line": {"color": GREY, "width": 1},
+        "colorbar": bar,
+    }
+    dots = points(
+        nodes.set_index("pathway_id"), nodes["x"], nodes["y"], name="", colour=GREY, hover=nodes["hover"], **marker
+    )
+    labels = {"mode": "markers+text", "text": nodes["label"].map(text), "textposition": "middle right"}
+    return figure(
+        [*traces, dots | labels | {"textfont": {"size": 12}}],
+        x={"visible": False, "range": [-14, PANEL * len(layout.headings)]},
+        y={"visible": False, "range": [nodes["y"].max() + ROW, -1.6 * ROW]},
+        height=max(int(nodes["y"].max()) + 4 * ROW, 280),
+        showlegend=False,
+        annotations=[
+            {"x": left - 8, "y": -ROW, "text": f"<b>{text(name)}</b>", "showarrow": False, "xanchor": "left"}
+            for left, name in layout.headings.items()
+        ],
+    )
+
+
+def _network(layout: Layout, colours: dict[str, Any], selected: str | None) -> Any:
+    """The layout in pyvis, to browse. Nodes are added whole, since its own checks take quadratic time."""
+    from pyvis.network import Network
+
+    def label(words: str, left: float, width: float) -> dict[str, Any]:
+        return {"shape": "text", "label": words, "x": left + width / 2, "widthConstraint": {"minimum": width}}
+
+    network = Network()
+    shares = np.interp(layout.nodes["value"], [colours["cmin"], colours["cmax"]], [0, 1])
+    for node, colour in zip(
+        layout.nodes.itertuples(), sample_colorscale(colours["colorscale"], shares.tolist()), strict=True
+    ):
+        shared = {"pathway": node.pathway_id, "title": node.hover, "y": node.y, "chosen": False}
+        current = node.pathway_id == selected
+        dot = {
+            "shape": "dot",
+            "x": node.x,
+            "size": 9 if current else 7,
+            "color": {"background": colour, "border": GREY},
+        }
+        network.nodes.append(shared | dot | {"id": node.Index})
+        network.nodes.append(
+            shared | label(node.label, node.x + 12, node.room) | {"id": f"{node.Index}:label", "current": current}
         )
-    return traces
+    for left, name in layout.headings.items():
+        network.nodes.append(label(name, left - 10, PANEL) | {"id": str(left), "y": -ROW, "current": True})
+    network.edges = [{"from": up, "to": down, "dashes": dashed} for up, down, dashed in layout.edges]
+    return network

@@ -18,7 +18,7 @@ from biovnn_core.figures.chart import (
     by_class,
     by_group,
     figure,
-    guide,
+    line,
     named_rows,
     points,
     text,
@@ -46,7 +46,7 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 15) -> Chart
         {f"q below {FDR} (• holds {text(gene)})": (supported, ORANGE), "Could be chance": (~supported, GREY)},
         hover,
     )
-    names = [f"{'• ' * row.own}{row.name}" for row in shown.itertuples()]
+    names = [f"• {row.name}" if row.own else row.name for row in shown.itertuples()]
     return Chart(
         f"{gene}: pathways ranked by evidence",
         "How much more a pathway's genes help on held-out lines than random genes of the same number. • marks "
@@ -131,25 +131,19 @@ def _contours(rows: pd.DataFrame, colour: str) -> list[dict[str, Any]]:
 def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
     """Class separation of the gene's own pathways and of all others, from ``separation``."""
     traces, names = [], []
-    for place, (name, rows, colour) in enumerate(
-        [(f"Hold {gene}", table[table["own"]], ORANGE), ("Others", table[~table["own"]], GREY)]
-    ):
-        strip = points(
-            rows,
-            rows["separation"],
-            place + jitter(len(rows)),
-            name=name,
-            colour=colour,
-            hover=rows["name"],
-            size=7 - 3 * place,
-        )
+    kinds = [(f"Hold {gene}", table[table["own"]], ORANGE, 7), ("Others", table[~table["own"]], GREY, 4)]
+    for place, (name, rows, colour, size) in enumerate(kinds):
+        heights = place + jitter(len(rows))
+        strip = points(rows, rows["separation"], heights, name=name, colour=colour, hover=rows["name"], size=size)
         traces += [strip, box(rows["separation"], place)]
         names.append(f"{name} ({len(rows)})")
     test = specificity(table["p"].to_numpy(), table["own"].to_numpy())
+    verdict = f"One-sided Mann-Whitney p = {test['paper_p']:.2g}. Pathways are nested, so take it as a guide."
+    if not table["own"].any():
+        verdict = f"{gene} is in none of them."
     return Chart(
         f"{gene}: its own pathways against the others",
-        "Each point is a pathway; further right is better separation. One-sided Mann-Whitney p = "
-        f"{test['paper_p']:.2g}. Nested pathways are not independent, so read that as a guide.",
+        f"Each point is a pathway; further right is better separation. {verdict}",
         figure(traces, x={"title": "Class separation (−log₁₀ p)"}, y=named_rows(names), height=240, showlegend=False),
         table,
     )
@@ -207,16 +201,7 @@ def scan_chart(table: pd.DataFrame) -> Chart:
     else:
         by_gene, title, unit = table, "Specific separation, over all targets", "targets"
     expected = -np.log10((np.arange(len(table)) + 0.5) / len(table))
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "x": [0, expected[0]],
-            "y": [0, expected[0]],
-            "line": guide(x=0)["line"],
-            "showlegend": False,
-        }
-    ]
+    traces = [line([0, expected[0]], [0, expected[0]], dash="dot")]
     for name, column, colour in [("The paper's test", "paper_p", BLUE), ("With our control", "p", ORANGE)]:
         rows = by_gene.sort_values(column)
         traces.append(

@@ -60,7 +60,7 @@ def curve_chart(curves: pd.DataFrame, curve: str) -> Chart:
         for (method, rows), colour in zip(table.groupby("method", sort=False), cycle([*PALETTE, GREY]), strict=False)
     ]
     axes = [{"title": name, "range": [-0.01, 1.01]} for name in (x, y)]
-    shapes = [DIAGONAL] * (curve != "precision_recall")
+    shapes = [] if curve == "precision_recall" else [DIAGONAL]
     return Chart(title, caption, figure(traces, x=axes[0], y=axes[1], shapes=shapes), table.set_index("method"))
 
 

@@ -36,7 +36,7 @@ def _tested(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _measured(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, object]]:
-    """Heights and their axis. Calls of 0 and 1 are spread a little, or they would hide each other."""
+    """Heights and their axis. Calls of 0 and 1 are jittered, or they would hide each other."""
     if table["measured"].isin([0, 1]).all():
         return table["measured"] + jitter(len(table), reach=0.25), {"title": label, "tickvals": [0, 1]}
     return table["measured"], {"title": label}
@@ -44,13 +44,14 @@ def _measured(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, obj
 
 def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | None) -> Chart:
     """Held-out predictions in a row for each lineage, or other group, from ``line_predictions``."""
-    table = _tested(table).assign(group="All lines" if groups is None else groups)
-    table["group"] = table["group"].where(table["group"].isin(table["group"].value_counts().index[:MOST_ROWS]), "Other")
-    summary = table.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
-    place = pd.Series(summary.index.get_indexer(table["group"]) + jitter(len(table)), table.index)
+    table = table.assign(group="All lines" if groups is None else groups)
+    shown = _tested(table)
+    shown["group"] = shown["group"].where(shown["group"].isin(shown["group"].value_counts().index[:MOST_ROWS]), "Other")
+    summary = shown.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
+    place = pd.Series(summary.index.get_indexer(shown["group"]) + jitter(len(shown)), shown.index)
     traces = [
         points(rows, rows["predicted"], place[rows.index], name=name, hover=_hover(rows), **style)
-        for name, rows, style in by_class(table)
+        for name, rows, style in by_class(shown)
     ]
     names = [f"{group} ({size})" for group, size in summary["size"].items()]
     return Chart(
@@ -63,7 +64,7 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | Non
             y=named_rows(names, width=32) | {"showgrid": True},
             height=max(420, 110 + 19 * len(names)),
         ),
-        table,
+        table.sort_values(["status", "predicted"], ascending=[True, False]),
     )
 
 

@@ -26,7 +26,8 @@ def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Meas
         traces.append(
             trace | {"mode": "markers+text", "text": labels, "textposition": "middle right", "cliponaxis": False}
         )
-        traces += [box(rows["importance"], place)] * (role != TARGET)
+        if role != TARGET:
+            traces.append(box(rows["importance"], place))
         names.append(gene if role == TARGET else f"{role}s ({len(rows)})")
     reach = table["importance"].max() or 1
     return Chart(

@@ -20,16 +20,8 @@ def target_map(table: pd.DataFrame) -> Chart:
         colour = VERDICT_COLOURS.get(verdict, ORANGE)
         hover = [f"{gene}: AUROC {auroc:.2f}" for gene, auroc in rows["auroc"].items()]
         symbols = np.where(rows["druggable"], "diamond", "circle")
-        trace = points(
-            rows,
-            rows["dependent_share"],
-            rows["auroc"],
-            name="",
-            colour=colour,
-            hover=hover,
-            symbol=symbols,
-            size=6,
-        )
+        x, y = rows["dependent_share"], rows["auroc"]
+        trace = points(rows, x, y, name="", colour=colour, hover=hover, symbol=symbols, size=6)
         traces.append(trace | {"name": f"{verdict} ({len(rows):,})"})
     best = table[table["predictable"]].sort_values("auroc_low", ascending=False)
     return Chart(

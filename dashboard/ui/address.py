@@ -64,7 +64,7 @@ def put(**choices: str | None) -> None:
 def go(page: str | None = None, **choices: str | None) -> None:
     """Change choices and show them, on this page or another."""
     put(**choices)
-    if page is None:
+    if page in (None, st.session_state["page"]):
         st.rerun()
     st.switch_page(
         f"../pages/{page}.py",

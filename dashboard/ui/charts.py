@@ -35,7 +35,8 @@ def show(
 
 def file_name(title: str, provenance: str) -> str:
     """A safe name for a download, without its ending."""
-    return "simulated_" * ("simulated" in provenance.lower()) + re.sub(r"\W+", "_", title).strip("_")[:80]
+    name = re.sub(r"\W+", "_", title).strip("_")[:80]
+    return f"simulated_{name}" if "simulated" in provenance.lower() else name
 
 
 @st.fragment

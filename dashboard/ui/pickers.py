@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.cache import cached
 from biovnn_core.explain.groupings import groupings
 from biovnn_core.explain.wording import accuracy_sentence
 from biovnn_core.io.sources import Upload
@@ -19,15 +20,14 @@ from biovnn_core.views.names import find_feature, find_pathway, find_sample, fin
 
 from ui import address
 from ui.messages import plain
-from ui.models import cached
 
 # The paper's own example.
-TELLING_GENE = "ITGAV"
+EXAMPLE_GENE = "ITGAV"
 
 
 def gene(model: Model, *, default: str | None = None) -> str:
     """A target."""
-    options, default = cached(_gene_options, model), default or telling_gene(model)
+    options, default = _gene_options(model), default or default_gene(model)
     return address.search("Gene", "gene", options, default=default, find=partial(find_target, model))
 
 
@@ -37,11 +37,11 @@ def feature(model: Model, listed: Sequence[str]) -> str:
     return address.search("Expression of", "feature", options, default=listed[0], find=partial(find_feature, model))
 
 
-def telling_gene(model: Model) -> str:
+def default_gene(model: Model) -> str:
     """The paper's example if the model predicts it, else the most surely predicted target."""
     targets = model.targets
-    if targets["predictable"].get(TELLING_GENE, False):
-        return TELLING_GENE
+    if targets["predictable"].get(EXAMPLE_GENE, False):
+        return EXAMPLE_GENE
     return targets["auroc_low"].fillna(0).idxmax()
 
 
@@ -52,11 +52,6 @@ def verdict(model: Model, gene: str) -> None:
         st.success(sentence, icon=":material/check_circle:")
     else:
         st.warning(sentence, icon=":material/warning:")
-
-
-def describe(gene: str) -> str:
-    """A gene's long name."""
-    return plain(gene_name(gene))
 
 
 def pathway(
@@ -82,7 +77,7 @@ def line(model: Model, *, default: str, key: str = "line", label: str = "Cell li
     """A line of the cohort, searched by any spelling of its name, its id or its lineage."""
     names = model.lines["name"]
     return address.search(
-        label, key, cached(_line_options, model), default=default, find=model.find_line, name=names.__getitem__
+        label, key, _line_options(model), default=default, find=model.find_line, name=names.__getitem__
     )
 
 
@@ -124,8 +119,8 @@ def all_groupings(model: Model) -> tuple[pd.DataFrame, list[str]]:
         try:
             return groupings(model, upload)
         except InputError as error:
-            return cached(groupings, model)[0], [f"{upload.name} does not fit this model. {error}"]
-    return cached(groupings, model)
+            return groupings(model)[0], [f"{upload.name} does not fit this model. {error}"]
+    return groupings(model)
 
 
 def _keep_metadata(model: Model, file: UploadedFile | None) -> None:
@@ -139,10 +134,12 @@ def _keep_metadata(model: Model, file: UploadedFile | None) -> None:
     address.put(by=None, rows=None, value=None, against=None)
 
 
+@cached
 def _gene_options(model: Model) -> str:
     return json.dumps([[gene, gene, gene_name(gene), *other_symbols(gene)] for gene in model.blueprint.targets])
 
 
+@cached
 def _line_options(model: Model) -> str:
     lines = model.lines.sort_values("name")[["name", "lineage"]].fillna("")
     return json.dumps(list(lines.itertuples()))

@@ -1,5 +1,7 @@
 """Planted mechanisms are found, and nothing is found where nothing was planted."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +11,13 @@ from scipy import stats
 from sklearn.decomposition import PCA
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.common.settings import Settings
 from biovnn_core.explain.pathways import rank_pathways
 from biovnn_core.explain.separation import separation, separation_scan, specificity
 from biovnn_core.explain.states import line_states, pathway_states, state_map
 from biovnn_core.numerics.statistics import FDR
 from biovnn_core.reference.hierarchy import ROOT
+from biovnn_core.training.pipeline import train
 
 
 def genes_with(simulation, *mechanisms):
@@ -86,11 +90,26 @@ def test_the_scan_agrees_with_the_single_gene(model):
     )
 
 
-def test_seeds_add_their_agreement(additive, simulation):
-    assert (
-        rank_pathways(additive, "ITGAV", seeds=[additive]).at[simulation.truth.at["ITGAV", "pathway"], "seed_agreement"]
-        == 1
-    )
+def test_seeds_agree_on_a_planted_pathway_and_not_on_noise(additive, cohort, simulation):
+    seeds = [train(cohort, Settings(targets="all", seed=seed), device="cpu") for seed in (1, 2)]
+    planted = rank_pathways(additive, "ITGAV", seeds=seeds)
+    assert planted.at[simulation.truth.at["ITGAV", "pathway"], "seed_agreement"] == 1
+    gene = genes_with(simulation, "none")[0]
+    agreement = rank_pathways(additive, gene, seeds=seeds)["seed_agreement"]
+    best = [set(rank_pathways(each, gene).index[: len(agreement) // 20]) for each in (additive, *seeds)]
+    assert agreement.to_dict() == pytest.approx({key: np.mean([key in top for top in best]) for key in agreement.index})
+    assert agreement.between(0.1, 0.9).any()
+
+
+def test_results_are_kept_unchanged_and_go_with_their_model(additive):
+    model = replace(additive)
+    changed = rank_pathways(model, "ITGAV")
+    changed["q"] = 0.0
+    assert rank_pathways(model, "ITGAV")["q"].any()
+    pathway_states(model, "ITGAV", ROOT)
+    model = weakref.ref(model)
+    gc.collect()
+    assert model() is None
 
 
 def test_a_dense_control_explains_nothing(dense):

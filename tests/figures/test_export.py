@@ -8,9 +8,9 @@ import pytest
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.figures.contributions import waterfall
 from biovnn_core.figures.hierarchy import hierarchy_chart
-from biovnn_core.figures.reports import gene_report, sample_report
 from biovnn_core.io.csv_export import to_csv
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
+from biovnn_core.views.reports import gene_report, sample_report
 
 NAMES = ["001", "NA", "=A1", "+x", "@x", "<b>x</b>", "Müller", 'a,"b"']
 

@@ -1,0 +1,38 @@
+"""Results that are kept for as long as their model is, for pages, commands and reports alike."""
+
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary, ref
+
+import pandas as pd
+
+from biovnn_core.model.model import Model
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def cached(function: Function, *, keep: int = 64) -> Function:
+    """``function(model, ...)``, keeping each model's latest results.
+
+    Only a call by names and numbers is kept. So nothing that a user uploaded can pass from one session to another.
+    """
+    caches: WeakKeyDictionary[Model, Callable[..., Any]] = WeakKeyDictionary()
+
+    @wraps(function)
+    def call(model: Model, *arguments: Any, **options: Any) -> Any:
+        if not all(isinstance(value, str | int | None) for value in (*arguments, *options.values())):
+            return function(model, *arguments, **options)
+        if model not in caches:
+            weak = ref(model)
+            caches[model] = lru_cache(keep)(lambda *names, **named: function(weak(), *names, **named))
+        result = caches[model](*arguments, **options)
+        # The caller may change its table, and pandas then copies it.
+        return result.copy(deep=False) if isinstance(result, pd.DataFrame) else result
+
+    return cast(Function, call)
+
+
+def cached_few(function: Function) -> Function:
+    """:func:`cached`, for results of many megabytes."""
+    return cached(function, keep=8)

@@ -1,0 +1,87 @@
+"""Views of a target's pathways: ranked, as states, and on the hierarchy."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from biovnn_core.explain.contributions import explain_prediction
+from biovnn_core.explain.features import feature_importance
+from biovnn_core.explain.lines import extreme_lines
+from biovnn_core.explain.pathways import leading_pathways, rank_pathways
+from biovnn_core.explain.separation import separation
+from biovnn_core.explain.states import line_states, pathway_states, state_map
+from biovnn_core.figures import pathways
+from biovnn_core.figures.chart import Chart, Table
+from biovnn_core.figures.hierarchy import hierarchy_chart, with_ancestors
+from biovnn_core.model.model import Model, Profile
+
+UNITS = {
+    "separation": "class separation (−log₁₀ p)",
+    "state": "PC1 of the state (z-score)",
+    "contribution": "contribution with descendants (log-odds)",
+}
+COLUMNS = ["name", "genes", "own", "evidence", "q", "fold_agreement", "seed_agreement", "separation_q", "within_q"]
+
+
+def ranking(model: Model, gene: str, seeds: list[Model] | None = None) -> Chart:
+    """All pathways by their evidence. ``seeds`` are the same model trained with other seeds."""
+    return pathways.pathway_ranking(rank_pathways(model, gene, seeds=seeds), gene)
+
+
+def table(model: Model, gene: str, seeds: list[Model] | None = None, groups: pd.Series | None = None) -> Table:
+    """The ranking beside each pathway's class separation."""
+    tests = separation(model, gene, within=groups)
+    rows = rank_pathways(model, gene, seeds=seeds).assign(separation_q=tests["q"], within_q=tests["within_q"])
+    return Table(f"{gene}: all pathways", "", rows, COLUMNS)
+
+
+def states(model: Model, gene: str, pathway: str | None = None, groups: pd.Series | None = None) -> Chart:
+    """A pathway's states by class, by default the best one's. ``groups`` colour the lines and stratify the test."""
+    pathway = pathway or rank_pathways(model, gene).index[0]
+    test = separation(model, gene, within=groups).loc[pathway]
+    return pathways.state_plot(pathway_states(model, gene, pathway), gene, test, groups)
+
+
+def own_against_others(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:
+    """How well the gene's own pathways separate the classes, beside all others."""
+    return pathways.own_against_others(separation(model, gene, within=groups).sort_values("p"), gene)
+
+
+def heat_map(model: Model, gene: str) -> Chart:
+    """The leading pathways by lines."""
+    return pathways.heat_map(state_map(model, gene, leading_pathways(model, gene)), gene, model.hierarchy.names)
+
+
+def hierarchy(
+    model: Model,
+    gene: str,
+    colour: str = "state",
+    profiles: Sequence[Profile] = (),
+    *,
+    shown: Collection[str] = (),
+    selected: str | None = None,
+) -> Chart:
+    """Some pathways, by default the leading ones, coloured by one of ``UNITS``.
+
+    States and contributions are those of ``profiles``, by default the lines predicted highest and lowest.
+    """
+    profiles = profiles or [model.profile(line) for line in extreme_lines(model, gene)]
+    if colour == "separation":
+        values = separation(model, gene, within=None)["separation"].to_frame(f"Separation by {gene} dependency")
+    elif colour == "state":
+        values = line_states(model, gene, *profiles)
+    else:
+        values = pd.DataFrame(
+            {each.label: explain_prediction(model, gene, each).pathways["total"] for each in profiles}
+        )
+    shown = shown or with_ancestors(model.hierarchy, leading_pathways(model, gene))
+    title = f"{gene} on the hierarchy"
+    return hierarchy_chart(model.hierarchy, shown, values, title=title, unit=UNITS[colour], selected=selected)
+
+
+def members(model: Model, gene: str, pathway: str) -> Table:
+    """A pathway's genes, by their importance for the target."""
+    importance = feature_importance(model, gene)
+    rows = importance[importance.index.isin(model.hierarchy.genes[pathway])]
+    caption = "" if len(rows) else "None of them is measured."
+    return Table(f"{gene}: genes of {model.hierarchy.names[pathway]}", caption, rows, ["gene", "importance"])

@@ -1,0 +1,57 @@
+"""Everything about one gene or one sample, as one offline page."""
+
+from collections.abc import Callable
+
+from biovnn_core.common.errors import InputError
+from biovnn_core.explain.neighbours import resemblance
+from biovnn_core.explain.wording import RESEARCH_ONLY, accuracy_sentence, resemblance_sentence
+from biovnn_core.figures.chart import Chart, Table
+from biovnn_core.figures.reports import Part, report_html
+from biovnn_core.model.model import Model
+from biovnn_core.model.preprocessing import Samples
+from biovnn_core.views import genes, pathways, reactions
+from biovnn_core.views.names import find_target
+from biovnn_core.views.samples import nearest, ranking, why
+
+GENE_VIEWS: list[Callable[[Model, str], Chart | Table]] = [
+    *(genes.by_group, genes.against_measured, genes.untested),
+    *(pathways.ranking, pathways.states, pathways.own_against_others, pathways.hierarchy, pathways.heat_map),
+    *(genes.biomarkers, genes.expression, reactions.partners, reactions.candidates, genes.drugs),
+]
+EXPLAINED_TARGETS, LISTED_TARGETS, LISTED_DRUGS = 5, 25, 5
+
+
+def gene_report(model: Model, gene: str) -> bytes:
+    """A target's accuracy, predictions, pathways, biomarkers, reactions and drugs."""
+    gene = find_target(model, gene)
+    parts: list[Part] = [accuracy_sentence(model, gene)]
+    for view in GENE_VIEWS:
+        try:
+            parts.append(view(model, gene))
+        except InputError as error:
+            parts.append(str(error))
+    # Several views may be missing for one reason, which is then given once.
+    return report_html(f"{gene} dependency", model.provenance, list(dict.fromkeys(parts)))
+
+
+def sample_report(
+    model: Model, name: str, samples: Samples | None = None, *, gene: str | None = None, druggable: bool = False
+) -> bytes:
+    """The ranked dependencies of a line, or of one of ``samples``, and the reasons for the first few.
+
+    A chosen ``gene`` is explained first, and ``druggable`` keeps only the druggable targets.
+    """
+    profile = model.profile(name, samples)
+    ranked = ranking(model, profile, druggable=druggable)
+    explained = list(ranked.table.index[:EXPLAINED_TARGETS])
+    if gene:
+        explained = list(dict.fromkeys([find_target(model, gene), *explained]))
+    listed = ranked.table.head(LISTED_TARGETS)
+    listed["drugs"] = listed["drugs"].str.split(", ").str[:LISTED_DRUGS].str.join(", ")
+    parts: list[Part] = [f"{profile.status}. {RESEARCH_ONLY}"]
+    if samples is not None:
+        parts.append(resemblance_sentence(resemblance(model, samples).loc[name]))
+    parts += [ranked, Table("Targets", "", listed), nearest(model, profile, explained)]
+    for target in explained:
+        parts += [accuracy_sentence(model, target), why(model, profile, target)]
+    return report_html(f"Predicted dependencies of {profile.name}", model.provenance, parts)

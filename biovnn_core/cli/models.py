@@ -147,7 +147,7 @@ def models() -> None:
 
 @app.command()
 def delete(name: Name) -> None:
-    """Remove a stored model or, if there is none of this name, a stopped run."""
+    """Remove a stored model or a stopped run; a name that belongs to both is refused."""
     from biovnn_core.runs.background import discard, runs
     from biovnn_core.storage import store
 

@@ -93,7 +93,10 @@ def download_reference(progress: OnProgress = quiet) -> Reference:
                 note = f"Could not download {remote.name}: {failure} ({remote.urls[0]}). {WITHOUT[remote.role]}"
                 _tell(progress, remote, note)
     if found >= {"pathways", "relations"}:
-        return read_reference(folder)
+        try:
+            return read_reference(folder)
+        except InputError as error:
+            progress(Progress("Reading Reactome", 0.0, notes=(f"{error} {_EMBEDDED}",)))
     # One release's pathways under another's relations would be a hierarchy that Reactome never had.
     return read_reference(
         folder if found & {"reactions", "drugs"} else None,

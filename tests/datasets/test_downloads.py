@@ -234,3 +234,12 @@ def test_plan():
     assert [remote.publisher.split(",")[0] for remote in plan("19q3")][2:4] == ["DepMap", "Reactome"]
     with pytest.raises(InputError, match=r"19Q3.*--from FOLDER"):
         plan("25Q3")
+
+
+def test_pathways_that_cannot_be_read_together_give_way_to_the_embedded_ones(server):
+    relations = server.content["ReactomePathwaysRelation.txt"]
+    backwards = b"\t".join(relations.splitlines()[0].split(b"\t")[::-1])
+    server.content = server.content | {"ReactomePathwaysRelation.txt": relations + backwards + b"\n"}
+    updates = []
+    assert len(download_reference(updates.append).hierarchy) == len(read_reference().hierarchy)
+    assert "built-in Reactome" in notes(updates)

@@ -2,13 +2,11 @@
 
 import streamlit as st
 
-from biovnn_core.common.errors import InputError
+from biovnn_core import views
 from biovnn_core.data.lines import split_names
 from biovnn_core.explain.lines import lineages
-from biovnn_core.figures.targets import target_map
 from biovnn_core.reference.genes import approved
 from biovnn_core.storage import store
-from biovnn_core.training.selection import SELECTIVE_RANGE
 
 from ui import address, models, parts, runs
 from ui.messages import plain
@@ -32,25 +30,15 @@ for column, (label, count) in zip(st.columns(5), counts.items(), strict=False):
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     search = address.text("Search genes or drugs", "search", placeholder="CDK, HER2, palbociclib")
-    if address.switch("Selective", "selective", help="Dependent in 5% to 95% of lines."):
-        targets = targets[targets["dependent_share"].between(*SELECTIVE_RANGE)]
-    if address.switch(
-        "Predictable", "predictable", help="Held-out AUROC above chance, at a false discovery rate of 5%."
-    ):
-        targets = targets[targets["predictable"]]
-    if model.druggable and address.switch("Druggable", "druggable", help="Has a category and an interaction in DGIdb."):
-        targets = targets[targets["druggable"]]
-if words := split_names(search):
-    found = targets.index.isin(approved(words))
-    if absent := [gene for gene in approved(words) if gene and gene not in model.targets.index]:
-        st.caption(plain(f"This model has no target {', '.join(absent)}."))
-    for word in words:
-        found |= (targets.index + " " + targets["drugs"]).str.contains(word, case=False, regex=False).to_numpy()
-    targets = targets[found]
-if targets.empty:
-    raise InputError("No target fits the search and the filters.")
-
-chart = target_map(targets.sort_values("auroc_low", ascending=False))
+    selective = address.switch("Selective", "selective", help="Dependent in 5% to 95% of lines.")
+    predictable = address.switch("Predictable", "predictable", help="Held-out AUROC above chance, at q below 0.05.")
+    druggable = bool(model.druggable) and address.switch(
+        "Druggable", "druggable", help="DGIdb has a category and a drug."
+    )
+words = split_names(search)
+if absent := [gene for gene in approved(words) if gene and gene not in targets.index]:
+    st.caption(plain(f"This model has no target {', '.join(absent)}."))
+chart = views.genes.targets(model, words, selective=selective, predictable=predictable, druggable=druggable)
 parts.show(model, chart, "targets", parts.GENE)
 columns = ["gene", "dependent_share", "auroc", "lineage_mean_auroc", "verdict", "druggable", "drugs"]
 parts.rows(model, chart, "table", parts.GENE, columns)

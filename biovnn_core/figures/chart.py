@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -127,10 +128,12 @@ def guide(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
     return {"type": "line", "y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "x domain", "line": GUIDE}
 
 
-def line(x: Any, y: Any, *, dash: str = "solid") -> dict[str, Any]:
-    """A grey line that only leads the eye. A missing value breaks it."""
-    style = GUIDE | {"dash": dash}
-    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": style, "hoverinfo": "skip", "showlegend": False}
+def line(
+    x: Any, y: Any, *, name: str | None = None, colour: str = GREY, width: float = 1, **style: Any
+) -> dict[str, Any]:
+    """A line, broken at missing values. One without a ``name`` only leads the eye."""
+    trace = {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": {"color": colour, "width": width, **style}}
+    return trace | ({"hoverinfo": "skip", "showlegend": False} if name is None else {"name": text(name, width=30)})
 
 
 def points(
@@ -180,23 +183,21 @@ def bars(values: pd.Series, kinds: dict[str, tuple[Any, str]], hover: Iterable[s
     ]
 
 
-def by_group(table: pd.DataFrame, groups: pd.Series) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
-    """Rows by group, with a colour and symbol for each. Past the eleven largest, groups are pooled as "Other"."""
-    groups = groups.reindex(table.index)
-    largest = groups.value_counts().index[: len(PALETTE) * len(SYMBOLS) - 1]
-    split = [
-        (
-            name,
-            table[groups == name],
-            {"colour": PALETTE[place % len(PALETTE)], "symbol": SYMBOLS[place // len(PALETTE)]},
-        )
-        for place, name in enumerate(largest)
+def line_points(
+    lines: pd.DataFrame, x: pd.Series, y: pd.Series, hover: list[str], groups: pd.Series | None = None, *, size: int = 7
+) -> list[dict[str, Any]]:
+    """A point for each line, coloured by its ``dependent`` column or by its group. Small groups are pooled."""
+    if groups is None:
+        classes = [(name, lines["dependent"] == value, colour) for value, (name, colour) in CLASSES.items()]
+        kinds = [(f"{name} ({kept.sum()})", kept, colour, SYMBOLS[0]) for name, kept, colour in classes]
+    else:
+        groups, looks = groups.reindex(lines.index), list(product(SYMBOLS, PALETTE))[:-1]
+        largest = groups.value_counts().index[: len(looks)]
+        kinds = [(name, groups == name, colour, symbol) for name, (symbol, colour) in zip(largest, looks, strict=False)]
+        kinds.append(("Other", ~groups.isin(largest), GREY, SYMBOLS[0]))
+    words = pd.Series(hover, lines.index)
+    return [
+        points(lines[kept], x[kept], y[kept], name=name, colour=colour, hover=words[kept], symbol=symbol, size=size)
+        for name, kept, colour, symbol in kinds
+        if kept.any()
     ]
-    rest = table[~groups.isin(largest)]
-    return [*split, ("Other", rest, {"colour": GREY})] if len(rest) else split
-
-
-def by_class(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
-    """Rows by their ``dependent`` column, in the shape of :func:`by_group`."""
-    parts = [(name, table[table["dependent"] == value], colour) for value, (name, colour) in CLASSES.items()]
-    return [(f"{name} ({len(rows)})", rows, {"colour": colour}) for name, rows, colour in parts if len(rows)]

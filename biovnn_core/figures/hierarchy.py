@@ -12,7 +12,7 @@ from biovnn_core.figures.chart import DIVERGING, GREY, SEQUENTIAL, Chart, figure
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 # In pixels.
-PANEL, ROW, INDENT, CHARACTER = 460, 24, 16, 6.6
+PANEL, ROW, INDENT, CHARACTER = 450, 24, 16, 6.6
 
 
 def with_ancestors(hierarchy: Hierarchy, pathways: Iterable[str]) -> set[str]:
@@ -109,7 +109,7 @@ def _figure(layout: Layout, colours: dict[str, Any], unit: str) -> dict[str, Any
         along = np.ravel([(y[up], y[down], y[down], np.nan) for up, down in edges])
         traces.append(line(across, along, dash=dash))
     bar = {
-        "title": {"text": unit, "side": "right"},
+        "title": {"text": unit, "side": "right", "font": {"size": 12}},
         "thickness": 12,
         "lenmode": "pixels",
         "len": 260,

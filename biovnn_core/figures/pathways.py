@@ -15,10 +15,9 @@ from biovnn_core.figures.chart import (
     ORANGE,
     Chart,
     bars,
-    by_class,
-    by_group,
     figure,
     line,
+    line_points,
     named_rows,
     points,
     text,
@@ -63,9 +62,8 @@ def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Serie
         for value, (_, colour) in CLASSES.items()
         for trace in _contours(table[table["dependent"] == value], colour)
     ]
-    for name, rows, style in by_class(table) if groups is None else by_group(table, groups):
-        hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in rows.itertuples()]
-        traces.append(points(rows, rows["PC1"], rows["PC2"], name=name, hover=hover, size=6, **style))
+    hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in table.itertuples()]
+    traces += line_points(table, table["PC1"], table["PC2"], hover, groups, size=6)
     verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}"
     if pd.notna(test["within_p"]):
         verdict += f"; within {'lineage' if groups is None else groups.name} p = {test['within_p']:.2g}"

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any
 
 import pandas as pd
 
 from biovnn_core.common.progress import Epoch
 from biovnn_core.evaluation.report import METHOD_NAMES
-from biovnn_core.figures.chart import BLUE, GREY, GUIDE, ORANGE, PALETTE, Chart, figure, named_rows, points, text
+from biovnn_core.figures.chart import BLUE, GREY, GUIDE, ORANGE, PALETTE, Chart, figure, line, named_rows, points
 from biovnn_core.figures.strips import jitter
 
 CURVES = {
@@ -47,18 +46,11 @@ def curve_chart(curves: pd.DataFrame, curve: str) -> Chart:
     """One of ``CURVES`` for each method of an evaluation's ``curves``."""
     title, x, y, caption = CURVES[curve]
     table = curves[curves["curve"] == curve]
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers" if curve == "calibration" else "lines",
-            "x": rows["x"],
-            "y": rows["y"],
-            "name": text(METHOD_NAMES.get(str(method), method), width=24),
-            "line": {"color": colour, "width": 3 if method == "model" else 1.4},
-            "zorder": int(method == "model"),
-        }
-        for (method, rows), colour in zip(table.groupby("method", sort=False), cycle([*PALETTE, GREY]), strict=False)
-    ]
+    traces, mode = [], "lines+markers" if curve == "calibration" else "lines"
+    for (method, rows), colour in zip(table.groupby("method", sort=False), cycle([*PALETTE, GREY]), strict=False):
+        width, layer = (3, 1) if method == "model" else (1.4, 0)
+        trace = line(rows["x"], rows["y"], name=METHOD_NAMES.get(method, method), colour=colour, width=width)
+        traces.append(trace | {"mode": mode, "zorder": layer})
     axes = [{"title": name, "range": [-0.01, 1.01]} for name in (x, y)]
     shapes = [] if curve == "precision_recall" else [DIAGONAL]
     return Chart(title, caption, figure(traces, x=axes[0], y=axes[1], shapes=shapes), table.set_index("method"))
@@ -105,18 +97,9 @@ def fold_chart(folds: pd.DataFrame, score: str) -> Chart:
 def loss_chart(history: Mapping[int, list[Epoch]]) -> Chart:
     """Training and validation loss by epoch, for each fold."""
     table = pd.DataFrame([{"fold": fold + 1, **vars(epoch)} for fold, epochs in history.items() for epoch in epochs])
-    traces: list[dict[str, Any]] = [
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "x": rows["epoch"],
-            "y": rows[column],
-            "name": name,
-            "legendgroup": name,
-            "showlegend": place == 0,
-            "line": {"color": colour, "width": 1.4},
-            "marker": {"size": 4},
-        }
+    traces = [
+        line(rows["epoch"], rows[column], name=name, colour=colour, width=1.4)
+        | {"mode": "lines+markers", "marker": {"size": 4}, "legendgroup": name, "showlegend": place == 0}
         for place, (_, rows) in enumerate(table.groupby("fold"))
         for name, column, colour in [("Training", "training_loss", BLUE), ("Validation", "validation_loss", ORANGE)]
     ]
@@ -131,14 +114,7 @@ def loss_chart(history: Mapping[int, list[Epoch]]) -> Chart:
 def weight_chart(table: pd.DataFrame) -> Chart:
     """The histograms of ``weight_distribution``."""
     traces = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "x": rows["weight"],
-            "y": rows["density"],
-            "name": text(name),
-            "line": {"color": colour, "shape": "hvh"},
-        }
+        line(rows["weight"], rows["density"], name=name, colour=colour, width=2, shape="hvh")
         for (name, rows), colour in zip(table.groupby("model", sort=False), cycle(PALETTE), strict=False)
     ]
     return Chart(

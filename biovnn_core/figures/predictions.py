@@ -1,22 +1,11 @@
 """Predictions and expression against what was measured."""
 
+from html import escape
+
 import numpy as np
 import pandas as pd
 
-from biovnn_core.figures.chart import (
-    BLUE,
-    GREY,
-    ORANGE,
-    Chart,
-    bars,
-    by_class,
-    by_group,
-    figure,
-    guide,
-    named_rows,
-    points,
-    text,
-)
+from biovnn_core.figures.chart import BLUE, GREY, ORANGE, Chart, bars, figure, guide, line_points, named_rows, points
 from biovnn_core.figures.strips import box, jitter
 from biovnn_core.model.dataset import HELD_OUT
 
@@ -49,10 +38,7 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | Non
     shown["group"] = shown["group"].where(shown["group"].isin(shown["group"].value_counts().index[:MOST_ROWS]), "Other")
     summary = shown.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
     place = pd.Series(summary.index.get_indexer(shown["group"]) + jitter(len(shown)), shown.index)
-    traces = [
-        points(rows, rows["predicted"], place[rows.index], name=name, hover=_hover(rows), **style)
-        for name, rows, style in by_class(shown)
-    ]
+    traces = line_points(shown, shown["predicted"], place, _hover(shown))
     names = [f"{group} ({size})" for group, size in summary["size"].items()]
     return Chart(
         f"{gene}: held-out predictions" + ("" if groups is None else f" by {groups.name}"),
@@ -72,10 +58,7 @@ def predicted_against_measured(table: pd.DataFrame, gene: str, label: str) -> Ch
     """Held-out predictions beside the measured values, from ``line_predictions``."""
     table = _tested(table)
     heights, axis = _measured(table, label)
-    traces = [
-        points(rows, rows["predicted"], heights[rows.index], name=name, hover=_hover(rows), **style)
-        for name, rows, style in by_class(table)
-    ]
+    traces = line_points(table, table["predicted"], heights, _hover(table))
     return Chart(
         f"{gene}: predicted against measured",
         "Held-out lines only. A good model puts the dependent lines to the right.",
@@ -112,17 +95,14 @@ def expression_chart(
 ) -> Chart:
     """A gene's expression against a target's dependency, from ``expression_against_dependency``."""
     heights, axis = _measured(table, label)
-    traces = [
-        points(rows, rows["expression"], heights[rows.index], name=name, hover=_hover(rows), **style)
-        for name, rows, style in (by_class(table) if groups is None else by_group(table, groups))
-    ]
+    traces = line_points(table, table["expression"], heights, _hover(table), groups)
     if "tickvals" in axis:
         traces += [box(rows["expression"], float(value)) for value, rows in table.groupby("measured")]
     return Chart(
         f"{feature} expression against {gene} dependency",
         "Measurements in all screened lines, with no model involved. A trend shows as points that shift sideways "
         "with height.",
-        figure(traces, x={"title": f"{text(feature)} expression (the training file's unit)"}, y=axis, height=480),
+        figure(traces, x={"title": f"{escape(feature)} expression (the training file's unit)"}, y=axis, height=480),
         table,
     )
 

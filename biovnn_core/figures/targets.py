@@ -45,22 +45,16 @@ def volcano(table: pd.DataFrame, title: str) -> Chart:
     tested = table.dropna(subset="p").sort_values("p")
     height = -np.log10(tested["p"].clip(lower=1e-300))
     found, more = tested["q"] < FDR, tested["difference"] > 0
-    traces = [
-        points(
-            tested[kept],
-            tested["difference"][kept],
-            height[kept],
-            name=f"{name} ({kept.sum():,})",
-            colour=colour,
-            hover=tested.index[kept],
-            size=6,
+    traces = []
+    for name, kept, colour in [
+        ("No difference", ~found, GREY),
+        ("Less needed", found & ~more, BLUE),
+        ("More needed", found & more, ORANGE),
+    ]:
+        rows, name = tested[kept], f"{name} ({kept.sum():,})"
+        traces.append(
+            points(rows, rows["difference"], height[kept], name=name, colour=colour, hover=rows.index, size=6)
         )
-        for name, kept, colour in [
-            ("No difference", ~found, GREY),
-            ("Less needed", found & ~more, BLUE),
-            ("More needed", found & more, ORANGE),
-        ]
-    ]
     return Chart(
         title,
         "Measured dependencies, not predictions. Genes to the right are needed more often in the first group; coloured "

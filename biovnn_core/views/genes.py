@@ -1,14 +1,37 @@
-"""Views of one target: its predictions, its biomarkers and its drugs."""
+"""Views of all targets, and of one's predictions, biomarkers and drugs."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from biovnn_core.common.errors import InputError
 from biovnn_core.explain.features import expression_against_dependency, feature_importance
 from biovnn_core.explain.lines import line_predictions, lineages, lines_to_test
 from biovnn_core.figures import predictions
 from biovnn_core.figures.chart import Chart, Table
+from biovnn_core.figures.targets import target_map
 from biovnn_core.model.model import Model
+from biovnn_core.reference.genes import approved
+from biovnn_core.training.selection import SELECTIVE_RANGE
+
+
+def targets(model: Model, words: Sequence[str], *, selective: bool, predictable: bool, druggable: bool) -> Chart:
+    """The targets that pass some filters and, if there are ``words``, have one in their name or among their drugs."""
+    table = model.targets.sort_values("auroc_low", ascending=False)
+    if selective:
+        table = table[table["dependent_share"].between(*SELECTIVE_RANGE)]
+    if predictable:
+        table = table[table["predictable"]]
+    if druggable:
+        table = table[table["druggable"]]
+    if words:
+        mentioned = (table.index + " " + table["drugs"]).str.contains("|".join(map(re.escape, words)), case=False)
+        table = table[mentioned | table.index.isin(approved(words))]
+    if table.empty:
+        raise InputError("No target fits the search and the filters.")
+    return target_map(table)
 
 
 def by_group(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:

@@ -13,29 +13,17 @@ from ui.charts import file_name
 
 SHARE, SCORE, SMALL, SIGNED = "%.0f%%", "%.2f", "%.2g", "%+.2f"
 WIDTHS = {"drugs": 190, "name": 240}
-# A column's header and number format. Any other column is shown under its own name.
+# A column's header and number format. Any other column is headed by its own name.
 COLUMNS: dict[str, tuple[str, str | None]] = {
-    "gene": ("Gene", None),
-    "name": ("Name", None),
-    "lineage": ("Lineage", None),
     "status": ("Prediction is", None),
     "dependent_share": ("Dependent lines", SHARE),
     "auroc": ("AUROC", SCORE),
     "lineage_mean_auroc": ("Lineage AUROC", SCORE),
-    "verdict": ("Verdict", None),
-    "predictable": ("Predictable", None),
     "common_essential": ("Essential", None),
-    "druggable": ("Druggable", None),
-    "drugs": ("Drugs", None),
-    "drug": ("Drug", None),
-    "approved": ("Approved", None),
     "predicted": ("Predicted", SCORE),
     "typical": ("Typical", SCORE),
     "excess": ("Excess", SIGNED),
     "spread": ("Spread", SCORE),
-    "measured": ("Measured", SMALL),
-    "genes": ("Genes", None),
-    "own": ("Own", None),
     "evidence": ("Evidence", "%.1f"),
     "q": ("q", SMALL),
     "paper_p": ("Paper's p", SMALL),
@@ -44,21 +32,15 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     "within_q": ("Stratified q", SMALL),
     "fold_agreement": ("Folds agree", SHARE),
     "seed_agreement": ("Seeds agree", SHARE),
-    "importance": ("Importance", SMALL),
-    "role": ("Role", None),
     "reactions": ("Shared reactions", None),
-    "partners": ("Partners", None),
     "others": ("Other genes", None),
     "in_group": ("Dependent in group", SHARE),
     "in_rest": ("In the other", SHARE),
     "difference": ("Difference", SIGNED),
-    "sample": ("Sample", None),
     "coverage": ("Genes present", SHARE),
     "nearest": ("Nearest line", None),
     "similarity": ("Correlation", SCORE),
     "unlike": ("Unlike training", None),
-    "method": ("Method", None),
-    "model": ("Model", None),
     **{score: (name, "%.3f") for score, name in SCORE_NAMES.items()},
     **{f"{score}_p": ("p", SMALL) for score in SCORE_NAMES},
     "epochs": ("Epochs", "%.1f"),
@@ -128,7 +110,9 @@ def report(title: str, make: Callable[[], bytes], provenance: str, **settings: A
 
 
 def _column(name: str, values: pd.Series) -> Any:
-    label, style = COLUMNS.get(name, (name, SMALL))
+    label, style = COLUMNS.get(
+        name, (name[:1].upper() + name[1:], SMALL if pd.api.types.is_float_dtype(values) else None)
+    )
     if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
         return st.column_config.Column(label, width=WIDTHS.get(name))
     return st.column_config.NumberColumn(label, format=style)

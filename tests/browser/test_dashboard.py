@@ -88,13 +88,12 @@ def test_enter_opens_what_was_typed_and_a_near_match_is_only_offered(tab, additi
         ("samples?", "Sample", "Example", "Example 2"),
     ]:
         tab.open(f"{path}model=additive")
-        tab.pick(label, typed)
-        assert repr(typed) in tab.text
-        assert not tab.page.locator(".canvas").count()
+        tab.type_in(label, typed).press("Enter")
+        expect(tab.page.get_by_text(repr(typed))).to_be_visible()
+        expect(tab.page.locator(".canvas")).to_have_count(0)
         tab.type_in(label, typed)
-        with tab.acting():
-            tab.page.get_by_role("option").filter(has_text=offered).first.click()
-        assert tab.page.locator(".canvas").count()
+        tab.page.get_by_role("option").filter(has_text=offered).first.click()
+        expect(tab.page.locator(".canvas[data-drawn]").first).to_be_visible()
 
 
 def test_a_name_that_was_refused_does_not_block_other_pages(tab):

@@ -33,9 +33,6 @@ else:
         column = pickers.grouping(model, "Column", show_notes=False)
     if column is None:
         raise InputError("This model's lines have no metadata. Add a table, or paste a list.")
-    if st.session_state.get("group_column", column.name) != column.name:
-        address.put(value=None, against=None)
-    st.session_state["group_column"] = column.name
     screened = screened[[column.name, *screened.columns.drop(column.name)]]
     counts = screened[column.name].value_counts()
     with middle:
@@ -54,9 +51,6 @@ for title, values in screened.drop(group.lines).items():
     others |= {
         f"{title}={value}": f"{title} = {value} ({size} screened)" for value, size in values.value_counts().items()
     }
-# A group cannot be set against itself.
-if address.get("against") == lines:
-    address.put(against=None)
 with right:
     against = address.pick(
         "Against", "against", list(others), name=others.__getitem__, help="The rest leaves out lines with no value."

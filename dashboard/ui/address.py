@@ -12,8 +12,9 @@ from ui.messages import NotFound
 
 # These follow the user from page to page. Any other key belongs to one page.
 CARRIED = ("model", "gene", "pathway", "line")
-# These were chosen for one gene of one model, so a new gene or model forgets them.
+# What was chosen under a key, and so is forgotten when the user changes that.
 OF_GENE = ("pathway", "feature", "within", "other")
+UNDER = {"model": OF_GENE, "gene": OF_GENE, "by": ("value", "against"), "value": ("against",)}
 
 
 def _choices() -> dict[str, str]:
@@ -51,8 +52,8 @@ def get(key: str) -> str | None:
 
 def put(**choices: str | None) -> None:
     """Change choices; None forgets one."""
-    if any(get(key) not in (None, choices.get(key, get(key))) for key in ("gene", "model")):
-        choices = dict.fromkeys(OF_GENE) | choices
+    changed = [key for key, value in choices.items() if get(key) not in (None, value)]
+    choices = {below: None for key in changed for below in UNDER.get(key, ())} | choices
     for key, value in choices.items():
         st.session_state.get("carried", {}).pop(key, None)
         if value is None:

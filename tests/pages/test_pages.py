@@ -188,6 +188,9 @@ def test_a_group_is_set_against_another_at_the_sizes_shown(stocked, additive):
     assert "mutant (20 lines) against the rest (40 lines)" in words(app.subheader)
     app.selectbox(key="pick_against").select("KRAS=wild type").run()
     assert "against KRAS = wild type (30 lines)" in words(app.subheader)
+    app.query_params.update(by="lineage", value="Lung", against="rest")  # As the back button does.
+    assert "lineage = Lung (" in words(app.run().subheader)
+    assert "KRAS = " in words(app.selectbox(key="pick_by").select("KRAS").run().subheader)
 
 
 def test_a_model_that_knows_no_lineages_says_nothing_of_them(additive):

@@ -1,14 +1,14 @@
 """The one reader of expression, for training, prediction and uploads alike."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.data.grids import check_shape
-from biovnn_core.data.matrices import ReadReport, read_matrix, repeated, some
-from biovnn_core.io.sources import Source
+from biovnn_core.data.anndata import refuse_single_cells
+from biovnn_core.data.grids import Data, check_shape
+from biovnn_core.data.matrices import ReadReport, read_annotated_matrix, repeated, some
 
 __all__ = ["Expression", "ReadReport", "read_expression"]
 
@@ -18,22 +18,35 @@ _ABUNDANT = r"RP[LS](\d+A?|P[012])|ACTB|ACTG1|GAPDH|EEF1A1|EEF2|PPIA|UBC|TPT1|HS
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    """Samples by approved symbols (float32 as given, NaN where missing), and each file's report."""
+    """Expression as it was read.
+
+    Attributes
+    ----------
+    values
+        Samples by approved symbols: float32 as given, NaN where missing.
+    reports
+        How each file was read.
+    annotations
+        What the files say about the samples, as text, with the same index; no columns if they say nothing.
+    """
 
     values: pd.DataFrame
     reports: list[ReadReport]
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def read_expression(*sources: Source | pd.DataFrame) -> Expression:
+def read_expression(*sources: Data) -> Expression:
     """Read one or more tables of expression, each with genes in its rows or in its columns.
 
-    The sources are paths, uploads or DataFrames. Their samples are stacked; a gene that one lacks is NaN there.
+    The sources are paths, uploads, DataFrames, Series or AnnData objects. Their samples are stacked, and a gene
+    that one lacks is NaN there.
     """
     if not sources:
         raise InputError("No expression file was given. Choose at least one.")
-    tables, reports = [], []
+    tables, reports, annotations = [], [], []
     for source in sources:
-        values, report = read_matrix(source)
+        values, report, about = read_annotated_matrix(source)
+        refuse_single_cells(report.file, values.to_numpy(), values.columns.tolist())
         values, report = _replace_infinite(values, report)
         if _is_relative(values):
             raise InputError(
@@ -42,6 +55,7 @@ def read_expression(*sources: Source | pd.DataFrame) -> Expression:
             )
         tables.append(values)
         reports.append(report)
+        annotations.append(about)
         check_shape("This set of files", sum(map(len, tables)), 0)
     if twice := repeated([sample for table in tables for sample in table.index]):
         files = [report.file for table, report in zip(tables, reports, strict=True) if twice[0] in table.index]
@@ -49,7 +63,7 @@ def read_expression(*sources: Source | pd.DataFrame) -> Expression:
             f"Duplicate sample names across files: {some(twice)} ({some(files)}). "
             "Give each sample a name of its own; a file of one sample is named by its file name."
         )
-    return Expression(tables[0] if len(tables) == 1 else pd.concat(tables, sort=False), reports)
+    return Expression(pd.concat(tables, sort=False), reports, pd.concat(annotations, sort=False))
 
 
 def _replace_infinite(values: pd.DataFrame, report: ReadReport) -> tuple[pd.DataFrame, ReadReport]:

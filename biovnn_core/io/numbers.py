@@ -13,18 +13,20 @@ from biovnn_core.common.errors import InputError
 MISSING = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "-", "--", ".", "?"]
 _SEPARATOR = {".": r"[, '\x{a0}\x{202f}]", ",": r"[. '\x{a0}\x{202f}]"}
 _NUMBER = r"(?i)^[-+]?((\d+[{0}]?\d*|[{0}]\d+)(e[-+]?\d+)?|inf|infinity|[1-9]\d{{0,2}}({1}\d{{3}})+([{0}]\d*)?)$"
-_NUMBER_LIKE = re.compile(r"\s*[-+]?inf(inity)?\s*|[^a-z\d]*\d[^a-z]*(e[-+]?\d+\s*)?", re.I)
+_NUMBER_LIKE = re.compile(r"\s*[-+]?inf(inity)?\s*|(?!.*\d[-:/]\d)[^a-z\d]*\d[^a-z]*(e[-+]?\d+\s*)?", re.I)
 
 
 def is_word(cell: str) -> bool:
-    """Whether a cell is neither blank nor a number in any format."""
+    """Whether a cell is neither blank nor a number in any format. Dates and ranges are words."""
     return not (_NUMBER_LIKE.fullmatch(cell) or cell.strip().lower() in MISSING)
 
 
 def to_text(cells: pd.Series) -> pd.Series:
     """Cells without surrounding spaces, and blanks as "". Ids with gaps are stored as floats: 7157.0 is 7157."""
     if not isinstance(cells.dtype, pd.StringDtype):
-        cells = cells.map(lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else cell, "ignore")
+        cells = cells.astype(object).map(
+            lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else cell, "ignore"
+        )
     return cells.astype("str").fillna("").str.strip()
 
 

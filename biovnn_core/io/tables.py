@@ -21,6 +21,8 @@ from biovnn_core.io.workbooks import is_parquet, is_workbook, read_parquet, read
 LOOK_AHEAD = 40
 MAX_COLUMNS = 500_000
 MAX_LINE_LENGTH = 16_000_000
+# Comments start with #, and GEO's rows about a series with !.
+REMARKS = ("#", "!")
 Row = list[str]
 
 
@@ -32,6 +34,7 @@ class Table:
     cells: pd.DataFrame
     preamble: list[Row] = field(default_factory=list)
     delimiter: str = ""
+    notes: list[str] = field(default_factory=list)
 
 
 def read_table(source: Source) -> pd.DataFrame:
@@ -42,13 +45,13 @@ def read_table(source: Source) -> pd.DataFrame:
 def open_table(source: Source, *, is_text: Callable[[str], object] = lambda title: True) -> Table:
     """Find the header below any titles and comments, and hold every later row to its width.
 
-    The first column and those whose titles pass ``is_text`` stay as typed. Others may come as numbers.
+    Narrow tables, the first column and those whose titles pass ``is_text`` stay as typed. Others may come as numbers.
     """
     name, content = name_of(source), _load(source)
     if is_parquet(content):
         return Table(name, read_parquet(name, content))
-    rows, delimiter = _split(name, content)
-    first = list(islice(rows, LOOK_AHEAD))
+    rows, delimiter, notes = _split(name, content)
+    first = _first_rows(rows)
     start = _find_header([row for _, row in first])
     if len(first) < start + 2:
         raise InputError(f"{name} is empty or cut off: it has no rows below a header. Export it again.")
@@ -60,20 +63,21 @@ def open_table(source: Source, *, is_text: Callable[[str], object] = lambda titl
         header = ["", *header]
     types = [pa.large_string()] * len(header)
     cells = None
-    if delimiter and all(map(_is_plain, _lines(name, content))):
-        words = {place for row in body[:5] for place, cell in enumerate(row) if is_word(cell)} | {0}
+    if delimiter and all(map(_is_plain, islice(_lines(name, content), skip, None))):
+        words = {place for row in body[:5] for place, cell in enumerate(row) if is_word(cell)}
+        words.update(range(len(header)) if len(header) < 6 else [0])
         typed = [types[0] if place in words or is_text(title) else pa.float32() for place, title in enumerate(header)]
         with suppress(pa.ArrowInvalid):
             cells = _parse(content, typed, delimiter=delimiter, skip=skip)
     if cells is None:
         cells = _parse(_tidy(name, chain(body, (row for _, row in rows)), len(header)), types)
     cells.columns = pd.Index([title.strip() for title in header])
-    return Table(name, cells, [row for _, row in first[:start]], delimiter)
+    return Table(name, cells, [row for _, row in first[:start]], delimiter, notes)
 
 
 def read_rows(source: Source) -> tuple[list[Row], str]:
     """A file's rows, of any lengths, without comments; and their delimiter, which a workbook lacks."""
-    rows, delimiter = _split(name_of(source), _load(source))
+    rows, delimiter, _ = _split(name_of(source), _load(source))
     return [[cell.strip() for cell in row] for _, row in rows if not row[0].startswith("#")], delimiter
 
 
@@ -95,20 +99,22 @@ def _lines(name: str, content: bytes) -> Iterator[str]:
         yield line
 
 
-def _split(name: str, content: bytes) -> tuple[Iterator[tuple[int, Row]], str]:
-    """The rows that are not empty, each with the number of its last line, and their delimiter."""
+def _split(name: str, content: bytes) -> tuple[Iterator[tuple[int, Row]], str, list[str]]:
+    """The rows that are not empty, each with the number of its last line; their delimiter; and any notes."""
     rows: Iterator[tuple[int, Row]]
     if is_workbook(content):
-        rows, delimiter = enumerate(read_sheet(name, content)), ""
+        sheet, notes = read_sheet(name, content)
+        rows, delimiter = enumerate(sheet), ""
     else:
-        delimiter = _choose_delimiter(islice(filter(str.strip, _lines(name, content)), LOOK_AHEAD))
+        delimiter, notes = _choose_delimiter(_lines(name, content)), []
         rows = _text_rows(name, _lines(name, content), delimiter)
-    return ((number, row) for number, row in rows if any(map(str.strip, row))), delimiter
+    return ((number, row) for number, row in rows if any(map(str.strip, row))), delimiter, notes
 
 
 def _choose_delimiter(lines: Iterable[str]) -> str:
     """The one that splits the most lines alike. csv.Sniffer is misled by titles and decimal commas."""
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines if not line.startswith("# ")]
+    lines = (line for line in lines if not line.isspace() and not line.startswith("# "))
+    bare = [re.sub(r'"[^"]*"', "x", line) for line in islice(lines, LOOK_AHEAD)]
 
     def agreement(delimiter: str) -> int:
         return max(Counter(line.count(delimiter) for line in bare if delimiter in line).values(), default=0)
@@ -120,7 +126,7 @@ def _choose_delimiter(lines: Iterable[str]) -> str:
 def _text_rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, Row]]:
     csv.field_size_limit(MAX_LINE_LENGTH)
     # A quotation mark in a comment opens no cell, and spaces may follow the one that closes a row.
-    lines = (line.replace('"', "") if line[0] == "#" else re.sub(r'" +$', '"', line) for line in lines)
+    lines = (line.replace('"', "") if line[0] in REMARKS else re.sub(r'" +$', '"', line) for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = 0
     try:
@@ -133,9 +139,19 @@ def _text_rows(name: str, lines: Iterator[str], delimiter: str) -> Iterator[tupl
         ) from None
 
 
+def _first_rows(rows: Iterator[tuple[int, Row]]) -> list[tuple[int, Row]]:
+    """Enough rows to find the header, however many remarks precede it."""
+    first, wanted = [], LOOK_AHEAD
+    for number, row in islice(rows, 10_000):
+        first.append((number, row))
+        if not row[0].startswith(REMARKS) and not (wanted := wanted - 1):
+            break
+    return first
+
+
 def _find_header(rows: list[Row]) -> int:
     """The first row that fills most of the table's width; titles and comments do not."""
-    widths = sorted((len(row) for row in rows if not row[0].startswith("#")), reverse=True)
+    widths = sorted((len(row) for row in rows if not row[0].startswith(REMARKS)), reverse=True)
     width = max(widths, key=widths.count, default=1)
     filled = [sum(1 for cell in row[1:500] if cell.strip()) for row in rows]
     is_gct = bool(rows) and rows[0][0].strip() in ("#1.2", "#1.3")
@@ -144,8 +160,8 @@ def _find_header(rows: list[Row]) -> int:
         if len(row) + 1 < width or (max(filled) and 2 * filled[index] <= max(filled)):
             continue
         # "#gene" is a header where numbers follow it at once.
-        is_marked_header = row[0][1:2] != " " and len(below) == len(row) and not is_word(below[-1])
-        if is_marked_header or not row[0].startswith("#"):
+        is_marked_header = re.match(r"#(?! )", row[0]) and len(below) == len(row) and not is_word(below[-1])
+        if is_marked_header or not row[0].startswith(REMARKS):
             return index
     return 0
 
@@ -163,7 +179,7 @@ def _tidy(name: str, rows: Iterable[Row], width: int) -> bytes:
     for row in rows:
         if len(row) >= width and not "".join(row[width:]).strip():
             writer.writerow(row[:width])
-        elif not row[0].startswith("#"):
+        elif not row[0].startswith(REMARKS):
             cause = "It is cut off, or" if len(row) < width else "A name holds the delimiter, or"
             raise InputError(
                 f"{name}: the row {row[0][:40]!r} has {len(row):,} cells and the header has {width:,}. "
@@ -173,12 +189,15 @@ def _tidy(name: str, rows: Iterable[Row], width: int) -> bytes:
 
 
 def _parse(text: bytes, types: list[pa.DataType], *, delimiter: str = ",", skip: int = 0) -> pd.DataFrame:
+    def skip_remark(row: pyarrow.csv.InvalidRow) -> str:
+        return "skip" if row.actual_columns == 1 and row.text.startswith(REMARKS) else "error"
+
     columns = {str(place): kind for place, kind in enumerate(types)}
     blanks = [*MISSING, *map(str.upper, MISSING), "NaN"]
     mark = "," if delimiter == ";" else "."
     return pyarrow.csv.read_csv(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=skip, block_size=2**26, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=skip_remark),
         pyarrow.csv.ConvertOptions(column_types=columns, null_values=blanks, decimal_point=mark),
     ).to_pandas()

@@ -24,8 +24,8 @@ def is_parquet(content: bytes) -> bool:
     return content.startswith(b"PAR1\x15")
 
 
-def read_sheet(name: str, content: bytes) -> Iterator[list[str]]:
-    """The rows of the workbook's table, as text. Much smaller sheets are taken for notes."""
+def read_sheet(name: str, content: bytes) -> tuple[Iterator[list[str]], list[str]]:
+    """The rows of the workbook's table as text, and a note that names any much shorter sheets."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -33,9 +33,11 @@ def read_sheet(name: str, content: bytes) -> Iterator[list[str]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in shown]
-        largest = max(sheet.height * sheet.width for sheet in sheets)
-        tables = [sheet for sheet in sheets if 4 * sheet.height * sheet.width > largest]
-        rows = tables[0].to_python() if tables else []
+        # One sample is as long as a cohort, though far narrower.
+        longest = max(max(sheet.height, sheet.width) for sheet in sheets)
+        tables = [sheet for sheet in sheets if 4 * max(sheet.height, sheet.width) > longest and sheet.height > 1]
+        tables = tables or sheets[:1]
+        rows = tables[0].to_python()
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in calamine's Rust is no Exception.
@@ -43,9 +45,13 @@ def read_sheet(name: str, content: bytes) -> Iterator[list[str]]:
     if len(tables) > 1:
         titles = ", ".join(repr(sheet.name) for sheet in tables)
         raise InputError(f"{name} has tables on several sheets: {titles}. Save the one you need alone.")
-    return (
-        [cell if isinstance(cell, str) else re.sub(r"(\.0| 00:00:00)$", "", str(cell)) for cell in row] for row in rows
-    )
+    others = ", ".join(repr(sheet.name) for sheet in sheets if sheet.height and sheet not in tables)
+    notes = [f"Read the sheet {tables[0].name!r}, and not the smaller {others}."] if others else []
+    return (list(map(_as_text, row)) for row in rows), notes
+
+
+def _as_text(cell: object) -> str:
+    return cell if isinstance(cell, str) else str(cell).removesuffix(".0").removesuffix(" 00:00:00")
 
 
 def read_parquet(name: str, content: bytes) -> pd.DataFrame:

@@ -15,8 +15,9 @@ EMBEDDED = Path(__file__).with_name("embedded")
 # The old symbols that spreadsheets turn into dates, by month.
 _DATE_PREFIXES = {3: ("MARCH", "MARC"), 9: ("SEPT", "SEP"), 12: ("DEC",)}
 _MONTHS = {"MAR": 3, "MRZ": 3, "MÄR": 3, "SEP": 9, "DEC": 12, "DEZ": 12}
-_WITH_ID = re.compile(r"(.*?)\s*(?:\(([^()]*)\)|\|([^|]*))")
-_ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+)?(?:_PAR_Y)?")
+_ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+)?")
+# Ids that an assembler or a GFF file puts beside a symbol, and that mean nothing elsewhere.
+_LOCAL_ID = re.compile(r"(?:M?STRG|CUFF|XLOC)[._]\d+|^GENE[-:]|HGNC:\d+")
 
 
 class Match(IntEnum):
@@ -64,14 +65,6 @@ def identify(name: str) -> tuple[str | None, Match]:
     # pandas writes a column of ids that has gaps as floats.
     if (number := name.removesuffix(".0")).isdigit():
         symbol, match = _index("entrez_id").get(number), Match.CURRENT
-    elif parts := _ENSEMBL.fullmatch(name):
-        symbol, match = _index("ensembl_gene_id").get(parts[1]), Match.CURRENT
-    elif len(name) < 80 and (parts := _WITH_ID.fullmatch(name)):
-        # The id outranks the symbol beside it, which may since have passed to another gene.
-        label, beside = parts[1], parts[2] or parts[3] or ""
-        is_id = beside.isdigit() or beside.startswith("ENSG")
-        found = identify(beside) if is_id else (None, Match.NONE)
-        return found if found[0] else identify(label)
     elif name in _index("previous_symbols"):
         # QARS once named EPRS1 too, but in any recent file it is the gene that became QARS1.
         heir = f"{name}1" if name in _column("previous_symbols").get(f"{name}1", "").split(", ") else None
@@ -81,9 +74,30 @@ def identify(name: str) -> tuple[str | None, Match]:
     elif name not in _index("alias_symbols") and "." in name and name.replace(".", "-") in _index("symbol"):
         # R writes HLA-A as HLA.A in column names.
         return identify(name.replace(".", "-"))
+    elif name in _index("alias_symbols"):
+        symbol, match = _index("alias_symbols")[name], Match.ALIAS
     else:
-        symbol, match = _index("alias_symbols").get(name), Match.ALIAS
+        return _identify_joined(name) if len(name) < 200 else (None, Match.NONE)
     return symbol, match if symbol else Match.NONE
+
+
+def _identify_joined(name: str) -> tuple[str | None, Match]:
+    """An id, alone or with a symbol. The id decides, since the symbol may have passed to another gene."""
+    ensembl = set(_ENSEMBL.findall(name))
+    entrez = re.fullmatch(r".*[(|](\d+)\)?", name)
+    if len(ensembl) == 1 and (symbol := _index("ensembl_gene_id").get(ensembl.pop())):
+        return symbol, Match.CURRENT
+    if entrez and (symbol := _index("entrez_id").get(entrez[1])):
+        return symbol, Match.CURRENT
+    parts = [part.strip(" _:;,-.") for part in _LOCAL_ID.sub("|", _ENSEMBL.sub("|", name)).split("|")]
+    if len(parts) > 1 or name.endswith(")"):
+        found = (identify(part.partition("(")[0].rstrip(")")) for part in parts if part and not part.isdigit())
+        return next((one for one in found if one[0]), (None, Match.NONE))
+    # KRAS_1 is more likely a sample, so a bare number must agree with its symbol.
+    parts = re.split(r"[_:; ]+", name)
+    if len(parts) == 2 and any(map(str.isdigit, parts)) and identify(parts[0])[0] == identify(parts[1])[0]:
+        return min(map(identify, parts), key=lambda found: found[1])
+    return None, Match.NONE
 
 
 def date_candidates(name: str) -> list[str]:
@@ -109,7 +123,7 @@ def approved(names: Iterable[str]) -> list[str | None]:
     """The approved symbol of each name, or None where it is unknown or fits several genes.
 
     Takes symbols in any case, previous symbols, aliases, ``SYMBOL (Entrez)``, Entrez ids, Ensembl ids
-    with or without a version, and the dates that spreadsheets make of symbols.
+    with or without a version, an id joined to a symbol, and the dates that spreadsheets make of symbols.
     """
     return [identify(name)[0] for name in names]
 

@@ -59,8 +59,8 @@ CASES = {
     "text where numbers should be": b"gene,a\nTP53,high\nKRAS,low\n",
     "has no values": b"gene,a\nTP53,\nKRAS,NA\n",
     "in row 'TP53', column 'a' is not a number": b"g,a\nTP53," + b"1" * 300_000 + b"x\nMYC,2\nKRAS,3\n",
-    "65,000 genes": b"gene,a\n" + b"TP53,1\n" * 65_001,
-    "20,000 samples": b",TP53,KRAS\n" + b"".join(b"line %d,1,2\n" % number for number in range(20_001)),
+    "250,000 genes": b"gene,a\n" + b"TP53,1\n" * 250_001,
+    "100,000 samples": b",TP53,KRAS\n" + b"".join(b"line %d,1,2\n" % number for number in range(100_001)),
     "characters a line": gzip.compress(b"1" * 20_000_000),
 }
 

@@ -25,7 +25,7 @@ def to_text(cells: pd.Series) -> pd.Series:
     """Cells without surrounding spaces, and blanks as "". Ids with gaps are stored as floats: 7157.0 is 7157."""
     if not isinstance(cells.dtype, pd.StringDtype):
         cells = cells.astype(object).map(
-            lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else cell, "ignore"
+            lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell), "ignore"
         )
     return cells.astype("str").fillna("").str.strip()
 

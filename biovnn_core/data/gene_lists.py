@@ -9,6 +9,7 @@ from biovnn_core.reference.genes import Match, identify
 
 _OTHER_SPECIES = re.compile(r"ENS[A-Z]{3}[GT]\d{6}|^\w{1,20}\dRik$|^Gm\d{3,}$")
 _TRANSCRIPT = re.compile(r"ENST\d{6}|^([NX][MR]_\d{5}|uc\d{3}[a-z]{3}|[A-Z][A-Z\d]+-20\d$)")
+_ENTREZ_TITLE = re.compile(r"entrez|ncbi|gene.?id|^(id|gene)$", re.I)
 
 Found = list[tuple[str | None, Match]]
 
@@ -26,9 +27,12 @@ def some_of(names: list[str] | pd.Series) -> list[str]:
     return list(names[:: max(1, len(names) // 1000)])
 
 
-def may_be_genes(names: list[str]) -> bool:
-    """A quick look, which spares identifying every cell of a column of descriptions."""
-    return not is_counter(names) and any(identify(name)[0] for name in some_of(names))
+def may_be_genes(cells: pd.Series, *, is_first: bool = False) -> bool:
+    """A quick look at a column. Lengths and positions pass for Entrez ids, so numbers need a title that says so."""
+    names = some_of(cells)
+    if "".join(names).isdecimal() and not is_first and not _ENTREZ_TITLE.search(str(cells.name)):
+        return False
+    return any(identify(name)[0] for name in names) and not is_counter(cells.tolist())
 
 
 def count_known(found: Found) -> float:

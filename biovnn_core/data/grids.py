@@ -44,15 +44,20 @@ class Grid:
 def read_grid(source: Data) -> Grid:
     """Read a table of numbers with names along two sides, as float32 with NaN for blanks."""
     if isinstance(source, pd.Series):
-        title = "sample" if source.name is None or is_descriptive(str(source.name)) else str(source.name)
+        unnamed = "sample" if source.index.nlevels == 1 else "value"
+        title = unnamed if source.name is None or is_descriptive(str(source.name)) else str(source.name)
         source = source.rename_axis([level or "gene" for level in source.index.names]).to_frame(title)
     if isinstance(source, pd.DataFrame):
         return _from_table(Table("The table", source))
-    is_file = isinstance(source, str | Path | Upload)
-    if isinstance(source, str | Path | Upload) and not re.search(r"\.h5ad(\.\w+)?$", name_of(source), re.I):
-        return _from_table(open_table(source, is_text=is_descriptive))
-    if not is_file and not isinstance(source, Annotated):
+    if isinstance(source, str | Path | Upload):
+        if not re.search(r"\.h5ad(\.\w+)?$", name_of(source), re.I):
+            return _from_table(open_table(source, is_text=is_descriptive))
+    elif not isinstance(source, Annotated):
         raise InputError(f"Cannot read a {type(source).__name__}. Give a path, a DataFrame, a Series or an AnnData.")
+    return _from_annotated(source)
+
+
+def _from_annotated(source: Source | Annotated) -> Grid:
     name, numbers, samples, genes = read_annotated(source)
     labels = [
         to_text(cells).reset_index(drop=True) for cells in (genes.index.to_series(), *dict(genes.items()).values())
@@ -77,14 +82,14 @@ def _from_table(table: Table) -> Grid:
     is_gct = len(table.preamble) > 1 and table.preamble[0][0] in ("#1.2", "#1.3")
     sizes = [int(cell) for cell in table.preamble[1] if re.fullmatch(r"\d{1,9}", cell)] if is_gct else []
     promised, _, extra_columns, extra_rows = [*sizes, 0, 0, 0, 0][:4]
-    cells, annotations = split_header(table, _with_names(table.cells), annotated=extra_rows)
+    cells, rows = split_header(table, _with_names(table.cells), annotated=extra_rows)
     text = _text_columns(table.name, cells, described=extra_columns)
     labels = [to_text(column).reset_index(drop=True) for _, column in cells.iloc[:, text].items()]
     numbers = to_numbers(table.name, cells.iloc[:, ~text], labels[0], delimiter=table.delimiter)
     notes = list(table.notes)
     if promised > len(cells):
         notes.append(f"Its GCT header promises {promised:,} rows and it has {len(cells):,}: it may be cut off.")
-    annotations = [row[~text].reset_index(drop=True) for row in annotations]
+    annotations = [pd.Series(row[~text], name=next(filter(None, row[text]), "")) for row in np.array(rows, object)]
     return Grid(table.name, labels, cells.columns[~text].tolist(), annotations, numbers, notes)
 
 

@@ -1,7 +1,9 @@
 """What a table's titles mean, and which of its rows are header, annotations and values."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -22,25 +24,27 @@ MEASURES = [
 ]
 STRANDS = ["unstranded", "first strand", "second strand"]
 SAMPLE_TITLES = ["modelid", "depmapid", "sampleid", "sample", "samplename", "cellline", "line", "id", "name"]
-CHROMOSOME = re.compile(r"(gene)?(chr|chrom|chromosome(scaffold)?|seq|contig)(names?)?|strand")
+CHROMOSOME = re.compile(r"(gene)?(chr|chrom|chromosome(scaffold)?|seq|contig)(names?)?|(gene)?strand")
 _DESCRIPTIVE = re.compile(
     r"(entrez|ncbi|hgnc)(gene)?(id)?|(gene|sample|model|depmap)(id|name|symbol)?|id|description|unnamed0"
     r"|(gene|transcript|exon|eff|effective)?(length|width)(bp|kb)?|(gene)?(percent(age)?)?gc(content|percent)?"
     r"|(gene|tx|transcript|chr|chrom)(start|end|stop)(bp)?|(start|end|stop)(bp|pos|position)|locus|tss"
-    r"|isdefaultentry\w*"
+    r"|copies|(n|num)exons|isdefaultentry\w*"
 )
+_DESCRIPTIVE_END = re.compile(r"[_ ](id|chr|chrom|chromosome)$", re.I)
+_NUMBERED_TITLE = re.compile(r"^(v|x|col|column|unnamed)?\d$|gene|symbol|name|probe|id$")
 _NAMES_TITLE = re.compile(r"(hugo|hgnc|ensembl|entrez)?(gene|probe|feature|sample)?s?(id|name|symbol)?(ref)?")
 
 
 def plain(header: str) -> str:
     """A header in lower case, without spaces or punctuation."""
-    return re.sub(r"[\W_]", "", header.lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).lower())
 
 
 def is_descriptive(title: str) -> bool:
     """Whether a column with this title describes its rows, though it may hold numbers."""
     name = plain(title)
-    return bool(_DESCRIPTIVE.fullmatch(name) or CHROMOSOME.fullmatch(name) or title.lower().endswith(("_id", " id")))
+    return bool(_DESCRIPTIVE.fullmatch(name) or CHROMOSOME.fullmatch(name) or _DESCRIPTIVE_END.search(title))
 
 
 def annotation_table(annotations: Iterable[pd.Series], samples: list[str]) -> pd.DataFrame:
@@ -59,79 +63,72 @@ def annotation_table(annotations: Iterable[pd.Series], samples: list[str]) -> pd
     return pd.DataFrame(table, pd.Index(samples, dtype="str"), dtype="str")
 
 
-def split_header(table: Table, cells: pd.DataFrame, *, annotated: int) -> tuple[pd.DataFrame, list[pd.Series]]:
-    """The rows of values under the header that names their columns, and the annotations, each a whole row.
+def split_header(table: Table, cells: pd.DataFrame, *, annotated: int) -> tuple[pd.DataFrame, list[Row]]:
+    """The rows of values under the header that names their columns, and the rows of annotations.
 
     ``annotated`` rows at the top are known to be annotations.
     """
     header = cells.columns.tolist()
-    places, first_value = _annotation_rows(cells, annotated)
+    places, is_value = _annotation_rows(cells, annotated)
     remarks = [row for row in table.preamble if len(row) == len(header) and all(row) and re.match(r"[#!]\w", row[0])]
-    rows = (
-        [to_text(pd.Series(row, dtype=object)).tolist() for row in cells.iloc[places].to_numpy(object)]
-        if places
-        else []
-    )
-    if places:
-        cells = cells.iloc[np.delete(np.arange(len(cells)), places)]
-        # Any row of the unbroken run at the top may be the one that names the columns.
-        top = 1 + sum(1 for order, place in enumerate(places) if order == place and place >= annotated)
-        candidates, others = [header, *rows][:top], [header, *rows][top:]
-        header, rows = _choose_header(candidates, first_value)
-        cells, rows = cells.set_axis(header, axis="columns"), rows + others
-    elif _is_data(header, cells, first_value):
-        cells = _without_header(table.name, cells, first_value)
-    return cells, [pd.Series(row, name=next(filter(None, row[:first_value]), "")) for row in remarks + rows]
+    if not places:
+        first_value = int(is_value.argmax())
+        is_data = _is_data(header, cells, first_value)
+        return _without_header(table.name, cells, first_value) if is_data else cells, remarks
+    rows = [header, *(to_text(pd.Series(row)).tolist() for row in cells.iloc[places].to_numpy(object))]
+    # Any row of the unbroken run at the top may be the one that names the columns.
+    top = 1 if annotated else 1 + sum(order == place for order, place in enumerate(places))
+    header, others = _choose_header(rows[:top], is_value)
+    values = cells.iloc[np.delete(np.arange(len(cells)), places)]
+    return values.set_axis(header, axis="columns"), remarks + others + rows[top:]
 
 
-def _annotation_rows(cells: pd.DataFrame, annotated: int) -> tuple[list[int], int]:
-    """The rows before the first gene and after the last that hold words where others hold numbers.
+def _annotation_rows(cells: pd.DataFrame, annotated: int) -> tuple[list[int], np.ndarray]:
+    """The places of the rows that annotate, and which columns hold values.
 
-    Also gives the place of the first column of values.
+    Such rows hold words where others hold numbers, and lie before the first gene or after the last.
     """
     places = sorted({*range(len(cells))[:REACH], *range(len(cells))[-REACH:]})
-    look = np.array(
-        [to_text(column).tolist() for _, column in cells.iloc[:, :FIRST_COLUMNS].iloc[places].items()], object
-    ).T
+    corner = cells.iloc[:, :FIRST_COLUMNS].iloc[places]
+    look = np.array([to_text(column).tolist() for _, column in corner.items()], object).T
     words = np.vectorize(is_word)(look)
     numbers = ~words & np.vectorize(lambda cell: cell.lower() not in MISSING)(look)
     numbers[:, 0] = False
-    measured = numbers.any(axis=1)
-    columns = numbers.any(axis=0) & (numbers.sum(axis=0) >= words[measured].sum(axis=0))
-    columns &= [not is_descriptive(title) for title in cells.columns[:FIRST_COLUMNS]]
-    if not columns.any():
-        return [], len(columns) - 1
-    first_value = int(columns.argmax())
-    genes = [row for row in range(annotated, len(look)) if any(_is_gene(cell) for cell in look[row, :first_value])]
-    is_annotation = words[:, columns].sum(axis=1) > numbers[:, columns].sum(axis=1)
-    # pandas puts the title of the genes on a row of its own.
-    is_annotation |= ~measured & [bool(_NAMES_TITLE.fullmatch(plain(cell))) for cell in look[:, 0]]
-    if genes:
+    has_numbers = numbers.any(axis=1)
+    is_value = numbers.any(axis=0) & (numbers.sum(axis=0) >= words[has_numbers].sum(axis=0))
+    is_value &= [not is_descriptive(title) for title in corner.columns]
+    is_annotation = words[:, is_value].sum(axis=1) > numbers[:, is_value].sum(axis=1)
+    if genes := [row for row in range(annotated, len(look)) if any(map(_is_gene, look[row, ~is_value]))]:
+        # The row with the genes' title may name the samples by numbers, or not at all.
+        is_annotation[: genes[0]] |= np.array([_is_names_title(cell) for cell in look[: genes[0], 0]], bool)
         is_annotation[genes[0] : genes[-1] + 1] = False
     is_annotation[:annotated] = True
-    return [places[row] for row in np.flatnonzero(is_annotation)], first_value
+    is_value = np.pad(is_value, (0, cells.shape[1] - len(is_value)), constant_values=True)
+    return [places[row] for row in np.flatnonzero(is_annotation)], is_value
+
+
+def _is_names_title(cell: str) -> bool:
+    return len(cell) > 1 and _NAMES_TITLE.fullmatch(plain(cell) or "?") is not None
 
 
 def _is_gene(name: str) -> bool:
     return identify(name)[1] == Match.CURRENT
 
 
-def _choose_header(rows: list[Row], first_value: int) -> tuple[Row, list[Row]]:
-    """The row whose names all differ, best under a title such as "gene", and the other rows."""
-    measures = next((row for row in rows if any(plain(cell) in MEASURES for cell in row[first_value:])), None)
-    rows = [row for row in rows if row is not measures]
+def _choose_header(rows: list[Row], is_value: np.ndarray) -> tuple[Row, list[Row]]:
+    """The row whose names all differ, best beside a title such as "gene" or else beside a blank; and the others."""
 
     def merit(row: Row) -> tuple[bool, ...]:
-        names, title = row[first_value:], plain(row[0])
+        names = list(compress(row, is_value))
         is_distinct = len(set(names)) == len(names) and all(names)
-        return is_distinct, bool(title and _NAMES_TITLE.fullmatch(title)), not title
+        return is_distinct, any(map(_is_names_title, compress(row, ~is_value))), not row[0]
 
-    header = max(rows, key=merit)
-    others = [row for row in rows if row is not header]
-    # Firehose gives each sample several columns, and says in a second row what they measure.
-    if measures and len(set(measures[first_value:])) > 1:
-        pairs = zip(header[first_value:], measures[first_value:], strict=True)
-        header = header[:first_value] + [f"{name} {measure}" for name, measure in pairs]
+    # Firehose says in a second row what each column measures, and may give a sample several.
+    measures = next((row for row in rows[1:] if any(plain(cell) in MEASURES for cell in compress(row, is_value))), [])
+    header = max((row for row in rows if row is not measures), key=merit)
+    others = [row for row in rows if row is not header and row is not measures]
+    if len(set(compress(measures, is_value))) > 1:
+        header = [header[0], *map(" ".join, zip(header[1:], measures[1:], strict=True))]
     return header, others
 
 
@@ -141,7 +138,7 @@ def _is_data(header: Row, cells: pd.DataFrame, first_value: int) -> bool:
     if not first_value or any(map(is_word, header[first_value:])) or _NAMES_TITLE.fullmatch(plain(first)):
         return False
     # Names of genes that HGNC lacks, such as 5S_rRNA, have digits or say RNA. Titles rarely do.
-    is_like_gene = re.search(r"\d|RNA", first) and not re.fullmatch(r"(v|x|col|column|unnamed)?\d", plain(first))
+    is_like_gene = re.search(r"\d|RNA", first) and not _NUMBERED_TITLE.search(plain(first))
     is_counted = first == "N_unmapped" or str(cells.iat[-1, 0]).startswith("__")
     return bool(is_like_gene) or is_counted or _is_gene(first)
 

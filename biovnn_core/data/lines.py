@@ -63,7 +63,8 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"{file} has duplicate ids: {some(twice)}. Keep one row for each line.")
     if twice := repeated([title for title, _ in columns if title]):
         raise InputError(f"{file} has duplicate columns: {some(twice)}. Give each a name of its own.")
-    rest = {title: cells for title, cells in columns if title}
+    # Text that looks the same must form one group.
+    rest = {title: cells.str.normalize("NFC").str.replace("\xa0", " ") for title, cells in columns if title}
     lines = {}
     for column, headers in _COLUMNS.items():
         titles = [title for header in headers for title in rest if plain(title) == header]
@@ -77,7 +78,11 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
 
 def _read_file(source: Source) -> pd.DataFrame:
     """A list may come without a header, and a table may not."""
-    if not any(cell for row in read_rows(source)[0] for cell in row[1:]):
+    rows, delimiter = read_rows(source)
+    # The spaces in a list that starts "cell line" or "HCT 116" are no delimiters.
+    start = " ".join(rows[0]) if rows and delimiter == " " else ""
+    is_spaced_name = _LIST_HEADER.fullmatch(plain(start)) or re.search(r" \d", start)
+    if is_spaced_name or not any(cell for row in rows for cell in row[1:]):
         return pd.DataFrame({"id": read_names(source)})
     table = read_table(source)
     first = table.columns[0]
@@ -88,10 +93,10 @@ def _read_file(source: Source) -> pd.DataFrame:
 
 
 def _id_column(columns: list[tuple[str, pd.Series]]) -> int:
-    """The one headed as an id, or else the first, unless that counts the rows or has repeats."""
+    """The one headed as an id, or else the first, unless that counts rows, measures or has repeats."""
     title, cells = columns[0]
-    is_counter = not title and cells.str.isdecimal().all()
-    wanted = _IDS if cells.is_unique and not is_counter else [*_IDS, *_COLUMNS["name"], "line"]
+    is_number = cells.str.fullmatch(_NUMBER).all() and (not title or not cells.str.isdecimal().all())
+    wanted = _IDS if cells.is_unique and not is_number else [*_IDS, *_COLUMNS["name"], "line"]
     return next((place for place, (title, _) in enumerate(columns) if plain(title) in wanted), 0)
 
 

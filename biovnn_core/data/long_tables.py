@@ -1,5 +1,7 @@
 """Tables with a row for each gene in each sample."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ from biovnn_core.io.numbers import to_text
 from biovnn_core.reference.genes import identify
 
 MOST_COLUMNS = 30
+_LIKE_VALUES = re.compile(r"tpm|pkm|cpm|count|expr", re.I)
 _COUNTER_TITLES = ("", "unnamed0", "index", "row", "x")
 _SAMPLE_TITLES = [title for title in (*SAMPLE_TITLES, "patient", "subject") if title not in ("id", "name")]
 
@@ -21,7 +24,10 @@ def widen(grid: Grid) -> Grid:
     """A long table with a column for each sample, whatever the order of its columns. Others stay as they are."""
     if len(grid.columns) > MOST_COLUMNS:
         return grid
-    genes = max(grid.labels, key=lambda cells: _evidence(cells.unique()))
+    columns = [
+        cells for cells in grid.labels if may_be_genes(cells.drop_duplicates(), is_first=cells is grid.labels[0])
+    ]
+    genes = max(columns or grid.labels, key=lambda cells: _evidence(cells.unique()))
     if _evidence(genes.unique()) <= _evidence(grid.columns):
         return grid
     numeric = [pd.Series(numbers, name=title) for title, numbers in zip(grid.columns, grid.numbers.T, strict=True)]
@@ -35,9 +41,14 @@ def widen(grid: Grid) -> Grid:
     about = [cells for cells in about if plain(str(cells.name)) not in MEASURES]
     others = [cells for cells in others if not any(cells is one for one in about)]
     values = [cells for cells in others if cells.dtype == np.float32]
-    measure = 0 if len(values) == 1 else one_measure([str(cells.name) for cells in values])
-    if measure is None:
+    measure = _value_column([str(cells.name) for cells in values])
+    if measure is None and len(names) == 1:
         return grid
+    if measure is None:
+        raise InputError(
+            f"{grid.name} is a long table with its samples in {sample.name!r}, but no one column holds the values "
+            f"({some([str(cells.name) for cells in values]) or 'none varies'}). Keep only the one with the values."
+        )
     keys = [genes, *(cells for cells in others if cells.dtype == "str" and _lists_genes(cells, len(names)))]
     row = _rows(keys, column)
     numbers = np.full((row.max() + 1, len(names)), np.nan, np.float32)
@@ -82,8 +93,13 @@ def _sample_column(genes: pd.Series, labels: list[pd.Series], numeric: list[pd.S
     return None
 
 
+def _value_column(titles: list[str]) -> int | None:
+    likely = [place for place, title in enumerate(titles) if len(titles) == 1 or _LIKE_VALUES.search(title)]
+    return likely[0] if len(likely) == 1 else one_measure(titles)
+
+
 def _lists_genes(cells: pd.Series, samples: int) -> bool:
-    return (samples == 1 or not cells.is_unique) and may_be_genes(list(cells.unique()))
+    return (samples == 1 or not cells.is_unique) and may_be_genes(cells.drop_duplicates())
 
 
 def _rows(keys: list[pd.Series], column: np.ndarray) -> np.ndarray:

@@ -77,10 +77,12 @@ def _find_genes(grid: Grid) -> tuple[list[str], Found, pd.Series | None]:
     for names in (some_of(grid.columns), next((look for look in looks if not "".join(look).isdecimal()), [])):
         gene_lists.refuse_transcripts(grid.name, names)
     check_shape(grid.name, *sorted(grid.numbers.shape))
-    listed = {place: cells.tolist() for place, cells in enumerate(grid.labels)}
-    sides = {
-        place: (names, list(map(identify, names))) for place, names in listed.items() if gene_lists.may_be_genes(names)
+    listed = {
+        place: cells.tolist()
+        for place, cells in enumerate(grid.labels)
+        if gene_lists.may_be_genes(cells, is_first=place == 0)
     }
+    sides = {place: (names, list(map(identify, names))) for place, names in listed.items()}
     best = max(sides, key=lambda place: count_known(sides[place][1]), default=None)
     usable, column = [(grid.columns, list(map(identify, grid.columns)))], None
     if best is not None and evidence(*sides[best]) > evidence(*usable[0]):
@@ -92,7 +94,7 @@ def _find_genes(grid: Grid) -> tuple[list[str], Found, pd.Series | None]:
     if not is_list or count_known(found) < 1 or is_counter(names):
         raise InputError(
             f"{grid.name} has too few known genes: neither its header ({some(grid.columns, most=3)}) nor its "
-            f"first column ({some(listed[0], most=3)}) lists human genes. "
+            f"first column ({some(grid.labels[0].tolist(), most=3)}) lists human genes. "
             "Name the genes by HGNC symbol, Entrez id or Ensembl gene id."
         )
     gene_lists.refuse_mouse_case(grid.name, usable)

@@ -72,6 +72,11 @@ def open_table(source: Source, *, is_text: Callable[[str], object] = lambda titl
     if cells is None:
         cells = _parse(_tidy(name, chain(body, (row for _, row in rows)), len(header)), types)
     cells.columns = pd.Index([title.strip() for title in header])
+    # A delimiter at the end of every row makes a column of nothing.
+    width = len(header)
+    while width > 1 and not header[width - 1].strip() and (to_text(cells.iloc[:, width - 1]) == "").all():
+        width -= 1
+    cells = cells.iloc[:, :width] if width < len(header) else cells
     return Table(name, cells, [row for _, row in first[:start]], delimiter, notes)
 
 

@@ -31,7 +31,9 @@ def read_categories(source: Source) -> frozenset[str]:
 
 def _read(source: Source, required: dict[str, list[str]], *, optional: dict[str, list[str]]) -> pd.DataFrame:
     """The wanted columns of the rows with a known gene. DGIdb does not quote, and its names hold quotes."""
-    rows = pd.DataFrame([line.split("\t") for line in read_text(source) if not line.startswith("#")], dtype="str")
+    rows = pd.DataFrame(
+        [line.split("\t") for line in read_text(source) if "\t" in line and line[0] != "#"], dtype="str"
+    )
     found = {str(cells[0]).strip(' "').lower(): cells[1:] for _, cells in rows.items()}
     table = pd.DataFrame(index=rows.index[1:], columns=[*required, *optional], dtype="str")
     for column, titles in (required | optional).items():

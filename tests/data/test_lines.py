@@ -108,7 +108,7 @@ def test_a_line_goes_by_any_of_its_names_and_by_no_near_one(line, names):
 
 
 @pytest.mark.parametrize("header", ["", "cell line\n", "ModelID\n", "# melanoma\n"])
-@pytest.mark.parametrize("names", [["HS294T", "A375", "697"], ["A375"]])
+@pytest.mark.parametrize("names", [["HS294T", "A375", "697"], ["A375"], ["HCT 116", "SW 480", "Hs 578T"]])
 def test_a_list_keeps_its_first_line(header, names):
     assert read_lines(upload(header + "\n".join(names))).index.tolist() == names
 
@@ -119,6 +119,19 @@ def test_a_table_without_a_header_is_refused(text):
         read_lines(upload(text))
 
 
-@pytest.mark.parametrize("text", [",cell line,KRAS\n1,A549,yes\n2,H23,yes\n", "KRAS,cell line\nyes,A549\nyes,H23\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",cell line,KRAS\n1,A549,yes\n2,H23,yes\n",
+        "KRAS,cell line\nyes,A549\nyes,H23\n",
+        "IC50,KRAS,cell line\n1.5,yes,A549\n2,yes,H23\n",
+    ],
+)
 def test_the_names_need_not_come_first(text):
     assert read_lines(upload(text))["KRAS"].to_dict() == {"A549": "yes", "H23": "yes"}
+
+
+def test_text_that_looks_the_same_is_the_same():
+    lines = read_lines(upload("id,KRAS\nMu\u0308ller,wild\xa0type\nb,wild type\n"))
+    assert lines["KRAS"].tolist() == ["wild type"] * 2
+    assert find_lines(["Müller"], lines) == [lines.index[0]]

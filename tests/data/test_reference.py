@@ -95,7 +95,9 @@ def test_refusals(sets, relations, message):
 @pytest.mark.parametrize("column", ["approved", "drug_is_approved"])
 def test_interactions(column):
     rows = ["AARS|A|TRUE", "AARS1|A|NULL", 'KRAS|5"-B|false', "KRAS|C|NULL", "NULL|D|TRUE", "MYC|NULL|NULL"]
-    drugs, genes = read_interactions(upload("\n".join(["# version 5", f"gene_name|drug_name|{column}", *rows])))
+    drugs, genes = read_interactions(
+        upload("\n".join(["# version 5", "Saved in May", f"gene_name|drug_name|{column}", *rows]))
+    )
     assert drugs.to_numpy().tolist() == [["AARS1", "A", True], ["KRAS", '5"-B', False], ["KRAS", "C", pd.NA]]
     assert genes == {"AARS1", "KRAS", "MYC"}
 

@@ -71,6 +71,7 @@ ANNOTATED = {
     "above, over a blank": "group,treated,treated,control\nrun,x,y,z\n,a,b,c\n" + BODY,
     "below": "gene,a,b,c\nage,40,50,61\nsex,F,M,F\ngroup,treated,treated,control\n" + BODY,
     "last": "gene,a,b,c\n" + BODY + "group,treated,treated,control\n",
+    "genes last": "treated,treated,control,group\na,b,c,gene\n" + rows("{a},{b},{c},{gene}"),
     "comment": "#group,treated,treated,control\ngene,a,b,c\n" + BODY,
     "beside ids": ",group,treated,treated,control\nid,symbol,a,b,c\n" + rows("{id},{gene},{a},{b},{c}"),
     "pandas": "group,treated,treated,control\nsample,a,b,c\ngene,,,\n" + BODY,
@@ -125,6 +126,7 @@ SEVERAL = {
     "featureCounts": '# Program:featureCounts v2; Command:"featureCounts" "-a"\n'
     + "Geneid,Chr,Start,End,Strand,Length,a,b,c\n"
     + rows("{id},{chr};{chr},1;5,3;9,+;+,8,{a},{b},{c}"),
+    "HOMER": "name,hg38_chr,Copies,a,b,c\n" + rows("{gene},{chr},1,{a},{b},{c}"),
     "Xena": "sample,a,b,c\n" + BODY,
     "two measures": "gene,a_count,a_TPM,b_count,b_TPM,c_count,c_TPM\n" + rows("{gene},9,{a},9,{b},9,{c}"),
     "Ballgown": "gene,cov.a,FPKM.a,cov.b,FPKM.b,cov.c,FPKM.c\n" + rows("{gene},9,{a},9,{b},9,{c}"),
@@ -144,6 +146,7 @@ STAR = "N_unmapped,9,9,9\nN_noFeature,1,900,2\n"
 ONE = {
     "htseq with names": rows("{id},{gene},{c}") + "__no_feature,,9\n",
     "htseq from 5S_rRNA": "5S_rRNA,6\n" + rows("{gene},{c}"),
+    "htseq with a tab to spare": rows("{gene},{c},"),
     "htseq from a clone": "AC000061.1,0\n" + rows("{gene},{c}"),
     "htseq from a word": "Vault,0\n" + rows("{gene},{c}") + "__no_feature,9\n",
     "STAR, reverse": STAR + rows("{id},40,0,{c}"),
@@ -167,9 +170,22 @@ def test_one_sample_is_named_by_its_file(form):
     assert_same(read(ONE[form]).values, CLEAN.loc[["c"]])
 
 
-@pytest.mark.parametrize("header", ["gene,6", ",6", "V1,6", "probe,6", "gene,sample"])
+@pytest.mark.parametrize("header", ["gene,6", ",6", "V1,6", "hg38 gene,6", "probe,6", "gene,sample"])
 def test_a_header_with_an_odd_name_stays_a_header(header):
     assert read(f"{header}\n" + rows("{gene},{c}")).values.index.tolist() == [header.split(",")[1]]
+
+
+def test_samples_named_by_numbers_below_an_annotation():
+    assert read("group,x,x,y\ngene,001,002,003\n" + BODY).annotations["group"].to_dict() == {
+        "001": "x",
+        "002": "x",
+        "003": "y",
+    }
+
+
+def test_lengths_are_no_entrez_ids():
+    expression = read("gene,Length,a,b,c\nnovel,2064,1,1,1\n" + rows("{gene},{entrez},{a},{b},{c}"))
+    assert_same(expression.values)
 
 
 LONG = CLEAN.rename_axis(index="sample", columns="gene").stack().rename("TPM").reset_index()
@@ -204,6 +220,7 @@ REFUSED = {
     "nearly every gene more than once": "gene,TPM\n" + rows("{gene},{a}") + rows("{gene},{b}"),
     "one column that names the sample": "gene,line,drug,TPM\n"
     + "".join(rows(f"{{gene}},{line},{drug},1") for line in "xy" for drug in "uv"),
+    r"no one column holds the values \(x, y": "gene,s,x,y\n" + rows("{gene},u,{a},{b}") + rows("{gene},v,{b},{c}"),
     "mouse.*Tp53.*If they are human.*capitals": "gene,a,b,c\n" + BODY.title(),
     "transcript ids, such as ENST0": ",tpm\n" + "".join(f"ENST{number:011},1\n" for number in range(300_000)),
     "transcript ids, such as TP53-201": "name,a\n" + rows("{gene}-201,1"),
@@ -284,5 +301,6 @@ def test_single_cells_get_the_advice_to_sum_them():
 def test_a_series_and_what_is_no_table():
     assert_same(read_expression(CLEAN.loc["a"]).values, CLEAN.loc[["a"]])
     assert_same(read_expression(pd.Series(VALUES[0], map(int, ENTREZ))).values, CLEAN[:1].set_axis(["sample"]))
+    assert_same(read_expression(CLEAN.stack()).values)
     with pytest.raises(InputError, match="Cannot read a ndarray"):
         read_expression(CLEAN.to_numpy())

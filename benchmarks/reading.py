@@ -61,5 +61,6 @@ def measure(data: Path, device: str) -> dict[str, float]:
         many = Path(folder, "many.csv")
         run("10000_samples_in_rows", read_expression, simulate(many, lines, genes[:6000], digits=3))
         run("10000_samples_in_columns", read_expression, simulate(many, genes[:6000], lines, digits=3))
+        run("10000_samples_in_columns_pandas", partial(pd.read_csv, index_col=0), many)
     results["depmap_share_of_pandas_time"] = results["depmap_seconds"] / results["pandas_seconds"]
     return results

@@ -33,9 +33,10 @@ def to_text(cells: pd.Series) -> pd.Series:
 def to_numbers(name: str, cells: pd.DataFrame, rows: pd.Series, *, delimiter: str) -> np.ndarray:
     """A table as float32, with NaN for blanks. ``rows`` names the rows in a message."""
     typed = cells.dtypes.map(pd.api.types.is_numeric_dtype).to_numpy(bool)
-    numbers = np.empty(cells.shape, np.float32, order="F")
     with np.errstate(over="ignore"):
-        numbers[:, typed] = cells.iloc[:, typed].to_numpy(np.float32, na_value=np.nan)
+        given = cells.iloc[:, typed].to_numpy(np.float32, na_value=np.nan, copy=True)
+    if typed.all():
+        return given
     # The columns are laid end to end, so that one decimal mark holds for all, and many cost no more than few.
     columns = (column.array.astype("str", copy=False) for _, column in cells.iloc[:, ~typed].items())
     text = pa.chunked_array([chunk for column in columns for chunk in column.__arrow_array__().chunks], "large_string")
@@ -46,7 +47,8 @@ def to_numbers(name: str, cells: pd.DataFrame, rows: pd.Series, *, delimiter: st
             f"{name}: {text[parsed].as_py()[:40]!r} in row {rows.iloc[row][:40]!r}, column "
             f"{cells.columns[~typed][column]!r} is not a number. Correct it or leave the cell blank."
         )
-    numbers[:, ~typed] = parsed.reshape(-1, len(cells)).T
+    numbers = np.empty(cells.shape, np.float32, order="F")
+    numbers[:, typed], numbers[:, ~typed] = given, parsed.reshape(-1, len(cells)).T
     return numbers
 
 

@@ -49,11 +49,13 @@ def read_bytes(source: Source) -> bytes:
     except OSError as error:
         reason = error.strerror or "it is not a regular file"
         raise InputError(f"Cannot read {source}: {reason}. Check the path.") from None
-    content = io.BytesIO()
     with packed:
         check_size(name, size, packed=size)
         try:
             with _unpacked(name, packed) as stream:
+                # A file that is not packed comes whole, and is never copied.
+                content = io.BytesIO(stream.read(size))
+                content.seek(0, io.SEEK_END)
                 while content.write(stream.read(2**22)):
                     check_size(name, content.tell(), packed=size)
         except _DAMAGE as error:

@@ -199,10 +199,12 @@ def _parse(text: bytes, types: list[pa.DataType], *, delimiter: str = ",", skip:
 
     columns = {str(place): kind for place, kind in enumerate(types)}
     blanks = [*MISSING, *map(str.upper, MISSING), "NaN"]
+    # Each block costs a little for every column, and a large one leaves the processor's cache.
+    block = 2**26 if len(types) > 5000 else 2**24
     mark = "," if delimiter == ";" else "."
     return pyarrow.csv.read_csv(
         pa.BufferReader(text),
-        pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=skip, block_size=2**26, use_threads=False),
+        pyarrow.csv.ReadOptions(column_names=list(columns), skip_rows=skip, block_size=block, use_threads=False),
         pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=skip_remark),
         pyarrow.csv.ConvertOptions(column_types=columns, null_values=blanks, decimal_point=mark),
     ).to_pandas()

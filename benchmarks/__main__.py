@@ -3,7 +3,7 @@
     python -m benchmarks DATA_FOLDER [PART ...] [--device cuda]
 
 The folder holds ``depmap/``, ``reference/`` and ``formats/``; docs/speed.md lists the files. Without a part,
-all but three run. ``forest``, ``controls`` and ``scale_lines`` run only by name.
+all but four run. ``parts``, ``forest``, ``controls`` and ``scale_lines`` run only by name.
 """
 
 import argparse
@@ -17,6 +17,9 @@ import pandas as pd
 PARTS = {
     "accuracy": "accuracy.cohorts",
     "planted": "accuracy.planted",
+    "causes": "drivers.planted",
+    "specificity": "drivers.specificity",
+    "known_genes": "drivers.known_genes",
     "later": "accuracy.later",
     "tumours": "accuracy.tumours",
     "null": "discoveries.null",
@@ -28,7 +31,12 @@ PARTS = {
     "scale": "scale.depmap",
     "scale_targets": "scale.all_targets",
 }
-SLOW = {"forest": "accuracy.forest", "controls": "accuracy.controls", "scale_lines": "scale.many_lines"}
+SLOW = {
+    "parts": "drivers.parts",
+    "forest": "accuracy.forest",
+    "controls": "accuracy.controls",
+    "scale_lines": "scale.many_lines",
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

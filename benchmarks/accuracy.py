@@ -15,7 +15,7 @@ from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.controls import compare_folds, fold_scores, later_release
 from biovnn_core.explain.dense import gene_clusters
 from biovnn_core.explain.neighbours import resemblance
-from biovnn_core.explain.pathways import rank_pathways
+from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.explain.separation import separation_scan
 from biovnn_core.numerics.statistics import FDR
 from biovnn_core.training.pipeline import train

@@ -58,6 +58,48 @@ def plant(cohort: Cohort, seed: int) -> tuple[Cohort, pd.Series]:
             truth[target] = random.choice(options).item()
             genes = expression[sorted(hierarchy.genes[truth[target]] & measured)]
             signal = ((genes - genes.mean()) / genes.std()) @ random.choice([-1, 1], genes.shape[1])
-            signal = signal / signal.std() + random.normal(0, 0.5, len(signal))
-            values[target] = (signal > signal.quantile(0.65)).astype("float32")
+            values[target] = _top_share(signal, random)
     return replace(cohort, dependency=Outcome(values, "call"), simulated=True), pd.Series(truth)
+
+
+def plant_causes(cohort: Cohort, seed: int, each: int) -> tuple[Cohort, dict[str, tuple[str, list[str]]]]:
+    """Give druggable targets labels of five kinds, and say each one's kind and causes, which are drawn at random.
+
+    A leaf has 12 to 40 measured genes. A parent has 40 to 100, and no child holds 70% of them. Lineage gives each
+    lineage a normal effect. Causes count equally, and the labels are made as in :func:`plant`.
+    """
+    random, hierarchy = np.random.default_rng(seed), cohort.reference.hierarchy
+    values = cohort.dependency.values.copy()
+    expression = cohort.expression.loc[values.index]
+    scores = ((expression - expression.mean()) / expression.std()).dropna(axis="columns")
+    measured = set(scores.columns)
+    genes = {key: sorted(held & measured) for key, held in hierarchy.genes.items()}
+    leaves = [key for key, held in genes.items() if not hierarchy.children[key] and 12 <= len(held) <= 40]
+    parents = [
+        key
+        for key, held in genes.items()
+        if 40 <= len(held) <= 100
+        and 0 < max((len(genes[child]) for child in hierarchy.children[key]), default=0) < 0.7 * len(held)
+    ]
+    pools = {
+        "gene": [scores.columns],
+        "leaf": [leaves],
+        "parent": [parents],
+        "gene and leaf": [scores.columns, leaves],
+        "lineage": [],
+    }
+    lineages = pd.factorize(cohort.lines.loc[values.index, "lineage"])[0]
+    targets, truth = iter(random.permutation(select(cohort, DRUGGABLE).targets).tolist()), {}
+    for kind in [*pools] * each:
+        causes = [str(random.choice(pool)) for pool in pools[kind]]
+        columns = [genes.get(cause, [cause]) for cause in causes]
+        terms = [scores[names].to_numpy() @ random.choice([-1, 1], len(names)) for names in columns]
+        signal = sum(term / term.std() for term in terms or [random.normal(size=lineages.max() + 1)[lineages]])
+        truth[target := next(targets)] = kind, causes
+        values[target] = _top_share(signal, random)
+    return replace(cohort, dependency=Outcome(values, "call"), simulated=True), truth
+
+
+def _top_share(signal: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    noisy = signal / signal.std() + random.normal(0, 0.5, len(signal))
+    return (noisy > np.quantile(noisy, 0.65)).astype("float32")

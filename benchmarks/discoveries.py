@@ -9,7 +9,7 @@ from benchmarks.cohorts import DRUGGABLE, load, shuffled
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance
 from biovnn_core.explain.groups import compare_group
-from biovnn_core.explain.pathways import rank_pathways
+from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation, separation_scan
 from biovnn_core.model.model import Model

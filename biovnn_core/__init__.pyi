@@ -8,6 +8,7 @@ from .explain.controls import fold_scores as fold_scores
 from .explain.controls import later_release as later_release
 from .explain.dense import gene_clusters as gene_clusters
 from .explain.dense import weight_distribution as weight_distribution
+from .explain.drivers import drivers as drivers
 from .explain.features import expression_against_dependency as expression_against_dependency
 from .explain.features import feature_importance as feature_importance
 from .explain.groups import compare_group as compare_group
@@ -16,7 +17,7 @@ from .explain.lines import lines_to_test as lines_to_test
 from .explain.lines import ranked_dependencies as ranked_dependencies
 from .explain.neighbours import nearest_lines as nearest_lines
 from .explain.neighbours import resemblance as resemblance
-from .explain.pathways import rank_pathways as rank_pathways
+from .explain.ranking import rank_pathways as rank_pathways
 from .explain.reactions import candidate_partners as candidate_partners
 from .explain.reactions import partner_tests as partner_tests
 from .explain.reactions import pathway_importance as pathway_importance
@@ -28,6 +29,7 @@ from .explain.states import pathway_states as pathway_states
 from .explain.states import state_map as state_map
 from .model.model import Model as Model
 from .reference.knowledge import read_reference as read_reference
+from .runs.additions import add_reference as add_reference
 from .storage.store import load as load
 from .storage.store import save as save
 from .training.pipeline import train as train

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.explain.pathways import rank_pathways
+from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.runs.additions import add_reference
 from biovnn_core.storage import store
 

@@ -11,35 +11,67 @@ from torch import Tensor, nn
 
 from biovnn_core.common.progress import Epoch
 from biovnn_core.common.settings import Settings
-from biovnn_core.data.features import Feature
+from biovnn_core.data.features import EXPRESSION, Feature
 from biovnn_core.reference.hierarchy import Hierarchy
+
+# The group of the features that no pathway holds.
+OUTSIDE = "outside"
+# A cause is of one of these kinds, or of a feature's.
+PATHWAY, LINEAGE = "pathway", "lineage"
 
 
 @dataclass(frozen=True, eq=False)
 class Blueprint:
     """The names that a network's axes stand for. Pathways may hold genes that are in neither list.
 
-    ``target_genes`` has the genes behind each target.
+    ``target_genes`` has the genes behind each target, and ``lineages`` those of the screened lines.
     """
 
     hierarchy: Hierarchy
     features: list[Feature]
     targets: list[str]
     target_genes: list[frozenset[str]] = field(default_factory=list)
+    lineages: list[str] = field(default_factory=list)
 
     @cached_property
     def genes(self) -> list[str]:
         """The gene of each feature."""
         return [feature.name for feature in self.features]
 
+    @cached_property
+    def labels(self) -> list[str]:
+        """What tables call each feature."""
+        return [feature.label for feature in self.features]
+
+    @cached_property
+    def expressed(self) -> int:
+        """How many features are expression. They come first."""
+        return sum(feature.kind == EXPRESSION for feature in self.features)
+
 
 class Screened(NamedTuple):
-    """The screened lines' inputs, their outcome on the targets (see ``Outcome``), and on all screened genes."""
+    """The screened lines, a row each.
+
+    Attributes
+    ----------
+    calls, graded, screens
+        Their outcome on the targets (see ``Outcome``), and on all screened genes.
+    lineages
+        1 in the column of a line's lineage, if that is known.
+    replicates
+        A number that near-identical lines share.
+    """
 
     inputs: Tensor
     calls: Tensor
     graded: Tensor
     screens: Tensor
+    lineages: Tensor
+    replicates: Tensor
+
+    def take(self, rows: Tensor) -> "Screened":
+        """Some of the lines."""
+        return Screened(*(tensor[rows] for tensor in self))
 
     def to(self, device: torch.device) -> "Screened":
         """The same on a device."""
@@ -69,6 +101,34 @@ class Task:
 
 Fit = Callable[[Any, Task], list[Epoch]]
 """Fits a network of its own architecture in place, and returns its epochs if it has any."""
+
+
+class Cause(NamedTuple):
+    """A feature, a pathway or a lineage, with the probability that it is the one behind a driver."""
+
+    kind: str
+    id: str
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
+class Driver:
+    """One independent term of a target's log-odds.
+
+    Attributes
+    ----------
+    causes
+        What the data cannot tell apart, likeliest first.
+    carriers
+        The first cause's weights by name: one for a feature or a lineage, and one for each gene of a pathway.
+    feature_weights, link_weights
+        The whole term's weights on the network's activations, by feature and by link.
+    """
+
+    causes: list[Cause]
+    carriers: dict[str, float]
+    feature_weights: Tensor
+    link_weights: Tensor
 
 
 class Network(nn.Module):
@@ -129,6 +189,18 @@ class Network(nn.Module):
 
     def states(self, expression: Tensor, target: int) -> Tensor:
         """Hidden units' values with one gene knocked out, lines × units."""
+        raise NotImplementedError
+
+    def drivers(self, target: int) -> list[Driver]:
+        """The named terms of a target's log-odds, if the architecture has any."""
+        return []
+
+    def weighted_sum(self, expression: Tensor, feature_weights: Tensor) -> Tensor:
+        """A driver's log-odds for each line."""
+        raise NotImplementedError
+
+    def activate(self, expression: Tensor) -> Tensor:
+        """Lines × features, as a driver's weights take them."""
         raise NotImplementedError
 
     def baseline(self, target: int) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from biovnn_core.architectures.base import Fit, Network
 
-Explanation = Literal["pathways", "link weights", "first layer", "clusters"]
+Explanation = Literal["drivers", "pathways", "link weights", "first layer", "clusters"]
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,17 @@ import typer
 
 import biovnn_core
 from biovnn_core import views
+from biovnn_core.cli.groups import Metadata, read_groupings
+from biovnn_core.cli.samples import File, Sample, read_sample_file
 from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from biovnn_core.model.model import Model
-    from biovnn_core.model.preprocessing import Samples
 
 app = typer.Typer()
-Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
-File = Annotated[Path | None, typer.Option(help="Expression of new samples, where --sample is one of them.")]
 Pathway = Annotated[str | None, typer.Option(help="A pathway, by id or name.")]
 Measure = Annotated[Literal["attribution", "weight"], typer.Option(help="weight is the paper's, for its architecture.")]
-Metadata = Annotated[Path | None, typer.Option(help="A table of more columns about the lines.")]
 
 
 @app.command()
@@ -42,7 +38,7 @@ def explain(
     model, gene = _open_target(name, gene)
     say(accuracy_sentence(model, gene))
     if sample is not None:
-        profile = model.profile(sample, _read(model, file, sample))
+        profile = model.profile(sample, read_sample_file(model, file, sample))
         explanation = biovnn_core.explain_prediction(model, gene, profile)
         say(f"{profile.label}: log-odds {explanation.log_odds:.4f}.")
         chart = replace(
@@ -73,7 +69,7 @@ def states(
     from biovnn_core.explain.groupings import grouping
 
     model, gene = _open_target(name, gene)
-    groups = grouping(_groupings(model, metadata), within) if within else None
+    groups = grouping(read_groupings(model, metadata), within) if within else None
     if line:
         chart = views.pathways.hierarchy(model, gene, "state", [model.profile(each) for each in line])
     elif heat_map:
@@ -139,48 +135,6 @@ def lines(
 
 
 @app.command()
-def rank(
-    name: Name,
-    sample: Annotated[str, typer.Option(help="A cell line by id or name, or a sample in --file.")],
-    file: File = None,
-    out: Out = None,
-    figure: Figure = None,
-) -> None:
-    """One line's or sample's targets, the most unusual dependency first."""
-    model = open_model(name)
-    profile = model.profile(sample, _read(model, file, sample))
-    say(profile.label)
-    write_chart(model, views.samples.ranking(model, profile), out, figure)
-
-
-@app.command()
-def group(
-    name: Name,
-    where: Annotated[str | None, typer.Option(help="COLUMN=VALUE, such as lineage=Skin.")] = None,
-    listed: Annotated[Path | None, typer.Option("--lines", help="A file that lists the group's lines.")] = None,
-    against: Annotated[
-        str | None, typer.Option(help="COLUMN=VALUE. By default, the other lines that have a value.")
-    ] = None,
-    metadata: Metadata = None,
-    out: Out = None,
-    figure: Figure = None,
-) -> None:
-    """The dependencies that set one group of lines apart from another."""
-    from biovnn_core.data.lines import read_names
-    from biovnn_core.explain.groupings import LISTED, YES
-
-    model = open_model(name)
-    groups = _groupings(model, metadata)
-    if metadata and LISTED in groups and not listed:
-        where = where or f"{LISTED}={YES}"
-    if bool(where) == bool(listed):
-        raise InputError("Name the group with either --where COLUMN=VALUE or --lines FILE.")
-    chart, lost = views.groups.comparison(model, read_names(listed) if listed else str(where), against, groups)
-    say("\n".join([*lost, f"{chart.title}."]))
-    write_chart(model, chart, out, figure)
-
-
-@app.command()
 def scan(
     name: Name,
     what: Annotated[
@@ -224,7 +178,10 @@ def report(
     gene = gene and views.names.find_target(model, gene)
     if sample:
         write(
-            views.reports.sample_report(model, sample, _read(model, file, sample), gene=gene, druggable=druggable), out
+            views.reports.sample_report(
+                model, sample, read_sample_file(model, file, sample), gene=gene, druggable=druggable
+            ),
+            out,
         )
     elif gene and not (file or druggable):
         write(views.reports.gene_report(model, gene), out)
@@ -235,22 +192,3 @@ def report(
 def _open_target(name: str, gene: str) -> tuple["Model", str]:
     model = open_model(name)
     return model, views.names.find_target(model, gene)
-
-
-def _groupings(model: "Model", metadata: Path | None) -> "pd.DataFrame":
-    """The columns that sort lines into groups. Says what was lost from ``metadata``."""
-    from biovnn_core.explain.groupings import groupings
-
-    groups, notes = groupings(model, metadata)
-    for note in notes:
-        say(note)
-    return groups
-
-
-def _read(model: "Model", file: Path | None, sample: str) -> "Samples | None":
-    """Read the file that a sample is in, if there is one, and say how it was read."""
-    if file is None:
-        return None
-    samples = model.read_samples(file)
-    say("\n".join(views.samples.reading_notes(model, samples, sample=model.profile(sample, samples).name)))
-    return samples

@@ -81,7 +81,7 @@ def evaluate(
         from biovnn_core.storage import store
         from biovnn_core.training.pipeline import score
 
-        evaluation = score(model.predictions, model.dataset, forest=True)
+        evaluation = score(model.predictions, model.dataset, model.manifest.replication, forest=True)
         model = store.update(replace(model, evaluation=evaluation))
     evaluation = model.evaluation
     if later := _later(expression, dependency, samples):

@@ -37,6 +37,8 @@ class Cohort:
         The sha256 of each file that was read, by file name.
     notes
         How the files were read, and what was matched and lost, as sentences.
+    genotype
+        Mutations, copy number and traits, each for some of the lines.
     """
 
     expression: pd.DataFrame
@@ -46,11 +48,12 @@ class Cohort:
     simulated: bool = False
     inputs: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    genotype: Measurements = field(default_factory=dict)
 
     @property
     def measurements(self) -> Measurements:
         """Everything that a model may be told about the lines."""
-        return {EXPRESSION: self.expression}
+        return {EXPRESSION: self.expression, **self.genotype}
 
 
 def read_cohort(

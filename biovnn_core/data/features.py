@@ -11,7 +11,7 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.data.plausibility import refuse_calls
 from biovnn_core.data.ranks import match_distribution
 
-EXPRESSION = "expression"
+EXPRESSION, MUTATION, COPY_NUMBER, TRAIT = "expression", "mutation", "copy_number", "trait"
 LEAST_COVERAGE = 0.2
 
 Measurements = dict[str, pd.DataFrame]
@@ -23,6 +23,11 @@ class Feature(NamedTuple):
 
     kind: str
     name: str
+
+    @property
+    def label(self) -> str:
+        """What tables call it: ``TP53`` for the expression, ``TP53 mutation``, ``TP53 copy number`` and ``MSI``."""
+        return self.name if self.kind in (EXPRESSION, TRAIT) else f"{self.name} {self.kind.replace('_', ' ')}"
 
 
 @dataclass(frozen=True)

@@ -99,10 +99,10 @@ def tuned_ridge(split: Split) -> Tensor:
     some = slice(None, None, -(-len(kernel) // TUNING_LINES))
 
     def error(penalty: float) -> float:
-        inverse = torch.cholesky_inverse(ridge.factorise(kernel[some, some], penalty))
+        inverse = ridge.Precision(kernel[some, some], penalty).matrix
         return float((inverse @ split.centred[some] / inverse.diagonal()[:, None] * split.known[some]).square().mean())
 
-    weights = ridge.solve(ridge.factorise(kernel, min(RIDGE_PENALTIES, key=error)), split.centred, ~split.known)
+    weights = ridge.Precision(kernel, min(RIDGE_PENALTIES, key=error)).solve(split.centred, ~split.known)
     return split.rate + (held_out @ training.T / training.shape[1] + 1) @ weights
 
 

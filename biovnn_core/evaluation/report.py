@@ -83,6 +83,8 @@ def evaluate(
     folds: np.ndarray,
     screened: pd.DataFrame,
     has_lineage: np.ndarray,
+    *,
+    replication: float = 1.0,
 ) -> Evaluation:
     """Score each method's held-out predictions, and give each gene the verdict of ``model``.
 
@@ -96,6 +98,8 @@ def evaluate(
         The calls of all lines of the training cohort, whose classes decide which targets are scored.
     has_lineage
         From :func:`with_lineage`. The model is compared with the lineage mean on these lines alone.
+    replication
+        How many lines count as one, for being near-identical.
     """
     labels = calls.to_numpy()
     dependent, nondependent = (labels == 1).sum(axis=0), (labels == 0).sum(axis=0)
@@ -108,10 +112,10 @@ def evaluate(
     genes["rarer_class"] = np.minimum((screened == 1).sum(), (screened == 0).sum())
     genes["scored"] = (genes["rarer_class"] >= _class_cut(genes["rarer_class"].to_numpy())) & ~np.isnan(model.value)
     genes["auroc"] = model.value
-    genes["auroc_low"], genes["auroc_high"] = interval(model.value, model.variance, rarer)
+    genes["auroc_low"], genes["auroc_high"] = interval(model.value, replication * model.variance, rarer)
     genes["auprc"] = auprc
     genes["auprc_low"], genes["auprc_high"] = interval(auprc, auprc * (1 - auprc) / dependent.clip(min=1), dependent)
-    p = held_out_p(model.value - 0.5, model.null_variance, folds=len(set(folds)))
+    p = held_out_p(model.value - 0.5, replication * model.null_variance, folds=len(set(folds)))
     genes["p"] = np.where((rarer >= FEWEST_TO_TEST) & ~np.isnan(model.value), p, np.nan)
     genes["q"] = q_values(genes["p"])
     genes["predictable"] = genes["q"] < VERDICT_FDR
@@ -121,7 +125,8 @@ def evaluate(
         known = np.where(has_lineage[:, None], labels, np.nan)
         ours, lineage = (gene_auroc(predicted[method], known, folds) for method in ("model", "lineage_mean"))
         aurocs["lineage_mean"] = lineage
-    p = held_out_p(ours.value - lineage.value, np.square(ours.influence - lineage.influence).sum(axis=0), folds=1)
+    variance = replication * np.square(ours.influence - lineage.influence).sum(axis=0)
+    p = held_out_p(ours.value - lineage.value, variance, folds=1)
     genes["lineage_q"] = q_values(np.where(genes["q"].notna(), p, np.nan))
     genes["beats_lineage"] = genes["predictable"] & (genes["lineage_q"] < VERDICT_FDR)
     genes["verdict"] = np.select(

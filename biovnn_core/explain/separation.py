@@ -56,7 +56,7 @@ def _fisher_p(model: Model, target: int, stratifications: list[np.ndarray | None
         ranked = ranks(fold.scores.flatten(1).numpy())
         for row, strata in enumerate(stratifications):
             statistic, variance = rank_sum(ranked, fold.dependent, None if strata is None else strata[fold.rows])
-            log_p = np.log(2) + special.log_ndtr(-np.abs(z_scores(statistic, variance)))
+            log_p = np.log(2) + special.log_ndtr(-np.abs(z_scores(statistic, variance * model.manifest.replication)))
             total[row] -= 2 * log_p.reshape(-1, 2).sum(axis=1)
             tests[row] += (variance > 0).reshape(-1, 2).sum(axis=1)
     # Each fold's labels trained the others' networks, which correlates their statistics by up to 1 / (folds − 1).

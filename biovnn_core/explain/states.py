@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from biovnn_core.architectures.base import Network
 from biovnn_core.common.errors import InputError
@@ -53,19 +54,29 @@ def fold_components(model: Model, target: int) -> list[FoldComponents]:
 
 
 def _loadings(network: Network, centred: Tensor) -> Tensor:
-    """Units × 2."""
+    """Units × 2. Pathways are padded to the next power of two, so that those of one width are handled together."""
     widths = network.unit_pathway.bincount()
-    starts = widths.cumsum(0) - widths
-    by_unit = centred.T.contiguous()
-    loadings = centred.new_zeros(len(by_unit), 2)
-    for width in widths.unique().tolist():
-        units = starts[widths == width, None] + torch.arange(width)
-        units = units[by_unit.any(1)[units].any(1)]
+    starts, padded = widths.cumsum(0) - widths, 2 ** widths.clamp(min=2).log2().ceil().long()
+    # The last row is the padding.
+    by_unit = torch.cat([centred.T, centred.new_zeros(1, len(centred))])
+    loadings, varies = centred.new_zeros(len(by_unit), 2), by_unit.any(1)
+    for width in padded.unique().tolist():
+        offsets = torch.arange(width)
+        units = torch.where(offsets < widths[padded == width, None], starts[padded == width, None] + offsets, -1)
+        units = units[varies[units].any(1)]
         states = by_unit[units]
-        variances, axes = torch.linalg.eigh((states @ states.mT).double() / len(centred))
-        variances, axes = variances[:, None, [-1, -2]], axes[..., [-1, -2]]
-        loadings[units] = (axes * (variances > ROUNDING * variances[..., :1]) / variances[..., :1].sqrt()).float()
-    return loadings.nan_to_num_(posinf=0.0, neginf=0.0)
+        if width <= len(centred):
+            axes = _leading_axes(states @ states.mT)
+        else:
+            axes = normalize(states @ _leading_axes(states.mT @ states), dim=1, eps=1e-30)
+        variances = (axes.mT @ states).square().mean(2)[:, None]
+        loadings[units] = axes * (variances > ROUNDING * variances[..., :1]) / variances[..., :1].sqrt()
+    return loadings[:-1].nan_to_num_(posinf=0.0, neginf=0.0)
+
+
+def _leading_axes(products: Tensor) -> Tensor:
+    """The first two eigenvectors of many small matrices."""
+    return torch.linalg.eigh(products / products.amax((1, 2), keepdim=True).clamp(min=1e-30))[1][..., [-1, -2]]
 
 
 def _scores(network: Network, centred: Tensor, loadings: Tensor) -> Tensor:

@@ -24,14 +24,20 @@ class Dataset:
         For each screened line, the fold that held it out, or -1.
     measurements
         Every line's values as they were given, those that are no features included.
-    outcome
-        The screened lines' dependency on the targets.
+    screen
+        The screened lines' dependency on every screened gene, of which ``targets`` are predicted.
     """
 
     lines: pd.DataFrame
     folds: np.ndarray
     measurements: Measurements
-    outcome: Outcome
+    screen: Outcome
+    targets: list[str]
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The screen of the targets."""
+        return self.screen.take(targets=self.targets)
 
     @cached_property
     def status(self) -> pd.Series:

@@ -24,12 +24,16 @@ class Manifest(BaseModel):
 
     Attributes
     ----------
+    trained_in_format
+        A model that was upgraded lacks whatever its own format never stored.
     id
         New for each trained model, so that nothing cached for one is shown for its replacement.
     inputs
         The sha256 of each input file.
     report
         How those were read, what was matched and lost, and what was chosen to learn from.
+    replication
+        How many near-identical lines a screened line is one of, on average. Tests widen their variance by it.
     data
         A hash of the numbers, genes and wiring that it was trained on.
     split
@@ -45,6 +49,7 @@ class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format: int = FORMAT
+    trained_in_format: int = FORMAT
     id: str = Field(default_factory=lambda: uuid4().hex)
     created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     versions: dict[str, str] = Field(default_factory=_versions)
@@ -52,6 +57,7 @@ class Manifest(BaseModel):
     simulated: bool
     inputs: dict[str, str]
     report: list[str] = []
+    replication: float = 1.0
     data: str
     split: str
     device: str

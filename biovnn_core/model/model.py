@@ -177,6 +177,21 @@ class Model:
         if "pathways" not in self.architecture.explains:
             raise InputError(f"{self.name} is a dense control. It has no pathways to explain its predictions by.")
 
+    @property
+    def has_drivers(self) -> bool:
+        """Whether its networks name drivers. Those of format 1 never looked for any."""
+        return "drivers" in self.architecture.explains and self.manifest.trained_in_format > 1
+
+    def require_drivers(self) -> None:
+        """Say why a model has no drivers, and how to get them."""
+        if "drivers" not in self.architecture.explains:
+            raise InputError(f"{self.name} follows the paper, which has no drivers. The additive architecture does.")
+        if not self.has_drivers:
+            raise InputError(
+                f"{self.name} was trained by version 0.1, which did not look for drivers. It predicts as before. "
+                "To get them, train it again from its files and let the new model replace it."
+            )
+
     def held_out(self, target: int) -> Iterator[HeldOut]:
         """Each fold's held-out lines that have a label for a target."""
         self.require_pathways()

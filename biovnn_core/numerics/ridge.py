@@ -1,5 +1,7 @@
 """Ridge regression in the space of lines, for many targets at once."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor
 
@@ -9,31 +11,37 @@ def centre(labels: Tensor) -> Tensor:
     return (labels - labels.nanmean(0)).nan_to_num_()
 
 
-def factorise(kernel: Tensor, penalty: float) -> Tensor:
-    """The Cholesky factor of kernel + penalty · I."""
-    shifted = kernel.clone()
-    shifted.diagonal().add_(penalty)
-    return torch.linalg.cholesky(shifted)
+class Precision:
+    """The inverse of a kernel between lines plus a penalty, which is one number or one for each line."""
 
+    def __init__(self, kernel: Tensor, penalty: float | Tensor) -> None:
+        shifted = kernel.clone()
+        shifted.diagonal().add_(penalty)
+        self.factor = torch.linalg.cholesky(shifted)
 
-def solve(factor: Tensor, labels: Tensor, missing: Tensor) -> Tensor:
-    """Each line's weight for each target, exactly as if a target's unlabelled lines were not there.
+    @cached_property
+    def matrix(self) -> Tensor:
+        """Lines × lines."""
+        return torch.cholesky_inverse(self.factor)
 
-    Parameters
-    ----------
-    factor
-        From :func:`factorise`.
-    labels, missing
-        Lines × targets. The value in a missing cell has no effect.
-    """
-    weights = torch.cholesky_solve(labels, factor)
-    gapped = missing.any(0).nonzero()[:, 0]
-    if not len(gapped):
-        return weights
-    inverse = torch.cholesky_inverse(factor)
-    # Targets were screened in batches, so few patterns of gaps occur.
-    patterns, pattern_of = missing[:, gapped].T.unique(dim=0, return_inverse=True)
-    for number, gaps in enumerate(patterns):
-        targets, rows = gapped[pattern_of == number], inverse[gaps]
-        weights[:, targets] -= rows.T @ torch.linalg.solve(rows[:, gaps], weights[:, targets][gaps])
-    return weights.masked_fill_(missing, 0.0)
+    def whiten(self, columns: Tensor) -> Tensor:
+        """Columns whose plain products are those that the given ones have through the precision."""
+        return torch.linalg.solve_triangular(self.factor, columns, upper=False)
+
+    def solve(self, labels: Tensor, missing: Tensor | None = None) -> Tensor:
+        """Each line's weight for each target, exactly as if a target's unlabelled lines were not there.
+
+        Parameters
+        ----------
+        labels, missing
+            Lines × targets. The value in a missing cell has no effect.
+        """
+        weights = torch.cholesky_solve(labels, self.factor)
+        if missing is None or not len(gapped := missing.any(0).nonzero()[:, 0]):
+            return weights
+        # Targets were screened in batches, so few patterns of gaps occur.
+        patterns, pattern_of = missing[:, gapped].T.unique(dim=0, return_inverse=True)
+        for number, gaps in enumerate(patterns):
+            targets, rows = gapped[pattern_of == number], self.matrix[gaps]
+            weights[:, targets] -= rows.T @ torch.linalg.solve(rows[:, gaps], weights[:, targets][gaps])
+        return weights.masked_fill_(missing, 0.0)

@@ -30,6 +30,8 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         "measurements": {kind: list(table.columns) for kind, table in measurements.items()},
         "features": model.blueprint.features,
         "targets": model.blueprint.targets,
+        "screened": list(model.dataset.screen.values.columns),
+        "lineages": model.blueprint.lineages,
         "druggable": None if model.druggable is None else sorted(model.druggable),
         "measured": model.measured.kind,
         "cut": model.measured.cut,
@@ -48,7 +50,7 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         **{kind: table.to_numpy() for kind, table in measurements.items()},
         "preprocessing": model.preprocessing.reference,
         "inputs": model.inputs.numpy(),
-        "measured": model.measured.values.to_numpy(),
+        "measured": model.dataset.screen.values.to_numpy(),
         "predictions": model.predictions.to_numpy(),
     }
     for name, array in arrays.items():
@@ -86,10 +88,10 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
     measurements = {
         kind: pd.DataFrame(array(kind), lines.index, names, copy=False) for kind, names in axes["measurements"].items()
     }
-    measured = pd.DataFrame(array("measured"), lines.index[: len(folds)], targets, copy=False)
+    measured = pd.DataFrame(array("measured"), lines.index[: len(folds)], axes["screened"], copy=False)
     outcome = Outcome(measured, axes["measured"], axes["cut"])
     features = [Feature(*feature) for feature in axes["features"]]
-    blueprint = Blueprint(hierarchy, features, axes["targets"], [*map(outcome.genes_behind, targets)])
+    blueprint = Blueprint(hierarchy, features, axes["targets"], [*map(outcome.genes_behind, targets)], axes["lineages"])
     settings, architecture = manifest.settings, manifest.architecture
 
     def network(number: int) -> Network:
@@ -101,7 +103,7 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
         name=name,
         manifest=manifest,
         blueprint=blueprint,
-        dataset=Dataset(lines, folds, measurements, outcome),
+        dataset=Dataset(lines, folds, measurements, outcome, axes["targets"]),
         preprocessing=Preprocessing(features, array("preprocessing"), architecture.takes_ranks),
         inputs=inputs,
         networks=[network(number) for number in range(settings.folds)],

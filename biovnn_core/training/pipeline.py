@@ -59,11 +59,14 @@ def train(
     split_by = lines.loc[labelled, ["lineage", "patient"]]
     split_by["related"] = related_sets(replicates, split_by["patient"])
     folds = assign_folds(split_by, folds=settings.folds, seed=settings.seed)
+    replication = float(np.bincount(replicates)[replicates].mean())
     notes = [describe_selection(cohort, settings, blueprint), *_describe_replicates(lines["name"], replicates)]
     progress(Progress("Choosing genes and pathways", 0.0, notes=tuple(notes)))
-    dataset = Dataset(lines, folds, measurements, outcome)
+    dataset = Dataset(lines, folds, measurements, cohort.dependency, blueprint.targets)
 
-    screened = Screened(inputs[: len(folds)], *map(_tensor, [outcome.calls, outcome.graded, cohort.dependency.graded]))
+    belongs = pd.get_dummies(split_by["lineage"]).reindex(columns=blueprint.lineages)
+    tables = [outcome.calls, outcome.graded, cohort.dependency.graded, belongs, replicates]
+    screened = Screened(inputs[: len(folds)], *map(_tensor, tables))
     data = _fingerprint(blueprint, lines, screened)
     if checkpoints:
         checkpoints /= _hash((FORMAT, data, settings), [])
@@ -92,6 +95,7 @@ def train(
             simulated=cohort.simulated,
             inputs=cohort.inputs,
             report=[*cohort.notes, *notes],
+            replication=replication,
             data=data,
             split=_hash((list(labelled), blueprint.targets, folds.tolist()), [outcome.values.to_numpy()]),
             device=fitted[-1].device,
@@ -107,14 +111,14 @@ def train(
         networks=networks,
         refit=refit,
         predictions=predictions,
-        evaluation=score(predictions, dataset, forest=forest),
+        evaluation=score(predictions, dataset, replication, forest=forest),
         reactions=reference.reactions,
         drugs=reference.drugs[reference.drugs["gene"].isin(blueprint.targets)],
         druggable=reference.druggable and reference.druggable.intersection(blueprint.targets),
     )
 
 
-def score(predictions: pd.DataFrame, dataset: Dataset, *, forest: bool) -> Evaluation:
+def score(predictions: pd.DataFrame, dataset: Dataset, replication: float, *, forest: bool) -> Evaluation:
     """Evaluate held-out predictions beside the baselines, fitted on the same folds."""
     labels, folds = dataset.outcome.calls, dataset.folds
     methods = baselines.ALWAYS | ({"forest": baselines.forest} if forest else {})
@@ -125,7 +129,8 @@ def score(predictions: pd.DataFrame, dataset: Dataset, *, forest: bool) -> Evalu
     others = baselines.cross_validate(methods, expression, dataset.outcome.graded, lineages, folds)
     held_out = folds >= 0
     predicted = {"model": predictions.to_numpy()[: len(folds)][held_out], **others}
-    return evaluate(predicted, labels[held_out], folds[held_out], labels, with_lineage(lineages[held_out], lineages))
+    has_lineage = with_lineage(lineages[held_out], lineages)
+    return evaluate(predicted, labels[held_out], folds[held_out], labels, has_lineage, replication=replication)
 
 
 def _describe_replicates(names: pd.Series, replicates: np.ndarray) -> list[str]:
@@ -137,8 +142,8 @@ def _describe_replicates(names: pd.Series, replicates: np.ndarray) -> list[str]:
     return [f"{counted} near-identical expression, and each set is held out together: {some(alike)}."]
 
 
-def _tensor(table: pd.DataFrame) -> torch.Tensor:
-    return torch.from_numpy(np.array(table.to_numpy(), np.float32, order="C"))
+def _tensor(table: pd.DataFrame | np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(np.array(table, np.float32, order="C"))
 
 
 def _fingerprint(blueprint: Blueprint, lines: pd.DataFrame, screened: Screened) -> str:

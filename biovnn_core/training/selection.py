@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from biovnn_core.architectures.base import Blueprint
+from biovnn_core.architectures.base import OUTSIDE, Blueprint
 from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
@@ -12,7 +12,6 @@ from biovnn_core.reference.genes import find_gene
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.training.shuffle import shuffle_hierarchy
 
-OUTSIDE = "outside"
 FEWEST_PER_CLASS = 6
 FEWEST_GENES = 5
 MOST_PAPER_FEATURES = 10_000
@@ -56,7 +55,8 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
             hierarchy.relations,
             {**hierarchy.names, OUTSIDE: "Genes outside the pathways"},
         )
-    return Blueprint(hierarchy, features, targets, [*map(cohort.dependency.genes_behind, targets)])
+    lineages = sorted(cohort.lines.loc[screened, "lineage"].dropna().unique())
+    return Blueprint(hierarchy, features, targets, [*map(cohort.dependency.genes_behind, targets)], lineages)
 
 
 def describe_selection(cohort: Cohort, settings: Settings, blueprint: Blueprint) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance
 from biovnn_core.explain.lines import extreme_lines
-from biovnn_core.explain.pathways import leading_pathways, rank_pathways
+from biovnn_core.explain.ranking import leading_pathways, rank_pathways
 from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states, pathway_states, state_map
 from biovnn_core.figures import pathways

@@ -119,7 +119,7 @@ def warm_up() -> None:
     """Once the first page is up, import what the others will need."""
 
     def imports() -> None:
-        for module in ("biovnn_core.figures.reports", "scipy.stats", "scipy.cluster.hierarchy", "pyvis.network"):
+        for module in ("biovnn_core.views.reports", "scipy.stats", "scipy.cluster.hierarchy", "pyvis.network"):
             import_module(module)
         gc.freeze()  # Modules live for good, so no collection need look through them.
 

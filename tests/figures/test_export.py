@@ -33,7 +33,7 @@ def test_reports_hold_every_figure_and_name_their_source(model):
 def test_a_report_survives_a_gene_with_nothing_to_test(additive):
     outcome = replace(additive.measured, values=additive.measured.values.assign(ITGAV=0.0))
     page = gene_report(
-        replace(additive, dataset=replace(additive.dataset, outcome=outcome), reactions=additive.reactions.head(0)),
+        replace(additive, dataset=replace(additive.dataset, screen=outcome), reactions=additive.reactions.head(0)),
         "ITGAV",
     ).decode()
     assert "nothing can be tested" in page

@@ -82,7 +82,7 @@ def test_replicates_share_a_fold(read, cohort, copies, noise):
     )
     model = biovnn.train(read(expression + random.normal(0, noise, expression.shape), labels, None), ALL)
     assert model.evaluation.methods.at["model", "per_gene_auroc"] < 0.56
-    assert model.targets["predictable"].mean() < 0.15
+    assert model.targets["predictable"].sum() <= 1
     assert "100 sets of lines have near-identical expression" in report(model)
 
 

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from biovnn_core.architectures.base import OUTSIDE
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
 from biovnn_core.reference.hierarchy import ROOT
-from biovnn_core.training.selection import OUTSIDE, select
+from biovnn_core.training.selection import select
 from biovnn_core.training.splits import assign_folds
 
 

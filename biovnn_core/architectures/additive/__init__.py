@@ -6,8 +6,8 @@ ADDITIVE = Architecture(
     title="Additive: the most accurate, in about a minute",
     network_name=f"{__name__}.network:AdditiveNetwork",
     fit_name=f"{__name__}.fitting:fit",
-    explains=("pathways",),
+    explains=("drivers", "pathways"),
     takes_ranks=True,
     refits=True,
-    inner_folds=5,
+    inner_folds=3,
 )

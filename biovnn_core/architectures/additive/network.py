@@ -1,111 +1,83 @@
-"""The default architecture: a visible network whose log-odds are a sum over pathways."""
+"""The default architecture: a few named drivers and the overall cell state, added up."""
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag
 from torch.utils.weak import WeakIdKeyDictionary
 
-from biovnn_core.architectures.base import Blueprint, Network
+from biovnn_core.architectures.additive.sparse import Causes, Weights, where
+from biovnn_core.architectures.additive.wiring import wire
+from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Driver, Network
 from biovnn_core.common.settings import Settings
-
-FOCUS_GENES = 24
-FOCUS_LINKS = 128
-
-
-@dataclass(frozen=True)
-class Focus:
-    """A few weighted genes and links for each target, a row each."""
-
-    genes: Tensor
-    gene_weights: Tensor
-    links: Tensor
-    link_weights: Tensor
-
-
-@dataclass(frozen=True)
-class Wiring:
-    """Links from genes into the pathways that hold them directly, and edges up the hierarchy by level."""
-
-    link_pathway: Tensor
-    link_feature: Tensor
-    levels: list[tuple[Tensor, Tensor, Tensor, Tensor]]
-
-
-@lru_cache(maxsize=4)
-def wire(blueprint: Blueprint) -> Wiring:
-    """The wiring, which all folds share. A level is its parents, where their edges start, and those edges."""
-    hierarchy = blueprint.hierarchy
-    place, column = hierarchy.position, {gene: index for index, gene in enumerate(blueprint.genes)}
-    links = sorted(
-        (place[pathway], column[gene])
-        for pathway, genes in hierarchy.direct_genes.items()
-        for gene in genes
-        if gene in column
-    )
-    edges = np.array([(hierarchy.level[up], place[up], place[down]) for up, down in hierarchy.relations])
-    level, parent, child = torch.from_numpy(edges).T
-    share = 1 / child.bincount()[child]
-    levels = []
-    for at in level == level.unique()[:, None]:
-        parents, counts = parent[at].unique_consecutive(return_counts=True)
-        levels.append((parents, counts.cumsum(0) - counts, child[at], share[at]))
-    link_pathway, link_feature = torch.from_numpy(np.array(links).T.copy())
-    return Wiring(link_pathway, link_feature, levels)
 
 
 class AdditiveNetwork(Network):
-    """Genes feed the pathways that hold them, and pathways feed their parents.
+    """With gene ``t`` knocked out::
 
-    With gene ``t`` knocked out, each pathway ``p`` has two units, for the links whose weights are positive and
-    negative: the genes whose high, and whose low, expression goes with dependency::
+        a[g]     = tanh(z-score(stretched percentile[g]) / 2) − its training mean
+        log-odds = bias[t] + Σ drivers + cell state
 
-        a[g]       = tanh(z-score(stretched percentile[g]) / 2) − its training mean
-        unit[p, ±] = Σ weight±[t, p, g] · a[g]  +  Σ unit[child, ±] / (the child's number of parents)
-        log-odds   = bias[t] + unit[root, +] + unit[root, −]
+    Each term is a weighted sum of ``a``. A gene or pathway driver weights a few genes. The cell state, and a
+    sample's likeness to a lineage, weight all genes by a combination of the training lines, and are kept as one
+    number a line. Effects too weak to be named count as cell state.
 
-    A link's weight has a broad part, spread over all genes, and a focused part on a few genes and pathways.
-    The broad part is a combination of the training lines' activations, so it is kept as one number a line.
+    A weight's column is a feature or, after those, a lineage. A candidate is a column or, after those, a pathway.
 
     Parameters
     ----------
     anchors
-        Percentiles of all screened lines. Those that this network was not fitted on have weight zero.
+        The inputs of all screened lines. Those that this network was not fitted on have weight zero.
     """
 
     anchors: Tensor
     centre: Tensor
     relevance: Tensor
-    focus_gene: Tensor
-    focus_link: Tensor
 
     def __init__(self, blueprint: Blueprint, anchors: Tensor) -> None:
         super().__init__(blueprint)
         self.wiring = wire(blueprint)
         targets, features = len(blueprint.targets), len(blueprint.features)
-        unit_pathway = torch.arange(len(blueprint.hierarchy)).repeat_interleave(2)
         self.register_buffer("anchors", anchors, persistent=False)
-        self.register_buffer("unit_pathway", unit_pathway, persistent=False)
-        self.register_buffer("link_pathway", self.wiring.link_pathway, persistent=False)
-        self.register_buffer("link_feature", self.wiring.link_feature, persistent=False)
+        for name in ("unit_pathway", "link_pathway", "link_feature"):
+            self.register_buffer(name, getattr(self.wiring, name), persistent=False)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("relevance", torch.zeros(features))
-        self.register_buffer("focus_gene", torch.zeros(targets, FOCUS_GENES, dtype=torch.int32))
-        self.register_buffer("focus_link", torch.zeros(targets, FOCUS_LINKS, dtype=torch.int32))
         self.bias = nn.Parameter(torch.zeros(targets))
         self.line_weight = nn.Parameter(torch.zeros(targets, len(anchors)))
-        self.focus_gene_weight = nn.Parameter(torch.zeros(targets, FOCUS_GENES))
-        self.focus_link_weight = nn.Parameter(torch.zeros(targets, FOCUS_LINKS))
+        self.lineage_weight = nn.Parameter(torch.zeros(len(blueprint.lineages), len(anchors)))
         self.requires_grad_(False)
+        none = torch.zeros(0, dtype=torch.int32)
+        self.set_drivers(Causes(none, none, none, none.float()), Weights(none, none, none, none, none.float()))
         self._by_gene_of = WeakIdKeyDictionary()
-        self.register_load_state_dict_post_hook(lambda network, _: network._forget())
+        self.register_load_state_dict_pre_hook(AdditiveNetwork._before_loading)
 
     @classmethod
     def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> Network:
         return cls(blueprint, screened)
+
+    def set_drivers(self, causes: Causes, weights: Weights) -> None:
+        """Keep what a search found."""
+        for prefix, table in [("cause", causes._asdict()), ("weight", weights._asdict())]:
+            for name, values in table.items():
+                self.register_buffer(f"{prefix}_{name}", values if values.is_floating_point() else values.int())
+
+    @property
+    def _causes(self) -> Causes:
+        return Causes(*(self.get_buffer(f"cause_{name}") for name in Causes._fields))
+
+    @property
+    def _weights(self) -> Weights:
+        return Weights(*(self.get_buffer(f"weight_{name}") for name in Weights._fields))
+
+    def _before_loading(self, state: dict[str, Tensor], *_: Any) -> None:
+        """Make room for another number of drivers."""
+        self._forget()
+        self.set_drivers(
+            Causes(*(state[f"cause_{name}"].to(self.bias.device, copy=True) for name in Causes._fields)),
+            Weights(*(state[f"weight_{name}"].to(self.bias.device, copy=True) for name in Weights._fields)),
+        )
 
     def _forget(self) -> None:
         """Drop the activations that were kept, which hold only for one scaling."""
@@ -118,7 +90,7 @@ class AdditiveNetwork(Network):
         self.centre.zero_()
         activations = self.activate(expression)
         self.centre = activations.sum(0) / (~expression.isnan()).sum(0).clamp(min=1)
-        # A gene whose rank hardly moves is mostly noise, so the broad part leans on it less.
+        # A gene whose rank hardly moves is mostly noise, so the cell state leans on it less.
         self.relevance = self.scale * activations.any(0)
         self.relevance /= (self.relevance * activations.var(0)).sum().clamp(min=1e-12)
 
@@ -137,52 +109,94 @@ class AdditiveNetwork(Network):
             self._by_gene_of[expression] = self.activate(expression).T.contiguous()
         return self._by_gene_of[expression]
 
-    def link_weights(self, target: int) -> Tensor:
-        """One target's weight on every link. A gene's own weight is shared equally among its links."""
-        genes = self.line_weight[target] @ self._anchor_activations
-        genes.index_add_(0, self.focus_gene[target], self.focus_gene_weight[target])
-        links = (genes / self.link_feature.bincount())[self.link_feature]
-        return links.index_add_(0, self.focus_link[target], self.focus_link_weight[target])
-
-    def states(self, expression: Tensor, target: int) -> Tensor:
-        weights = self.link_weights(target)
-        unit, order = (2 * self.link_pathway + (weights < 0)).sort(stable=True)
-        starts = torch.searchsorted(unit, torch.arange(len(self.unit_pathway), device=unit.device))
-        units = embedding_bag(
-            self.link_feature[order], self._by_gene(expression), starts, mode="sum", per_sample_weights=weights[order]
-        )
-        by_pathway = units.view(len(self.blueprint.hierarchy), -1)
-        for level in self.wiring.levels:
-            parents, starts, children, shares = (tensor.to(units.device) for tensor in level)
-            by_pathway[parents] += embedding_bag(children, by_pathway, starts, mode="sum", per_sample_weights=shares)
-        return units.T
-
-    def forward(self, expression: Tensor, target: int) -> Tensor:
-        """One target's log-odds, read from the root's two units."""
-        return self.bias[target] + self.states(expression, target)[:, -2:].sum(1)
+    def parameter_count(self) -> int:
+        return super().parameter_count() + len(self._weights.value)
 
     def log_odds(self, expression: Tensor) -> Tensor:
-        # The same sum as forward(), for all targets at once: every link reaches the root with total weight 1.
         activations = self.activate(expression)
-        broad = torch.linalg.multi_dot([activations, self._anchor_activations.T, self.line_weight.T])
-        focus = Focus(self.focus_gene, self.focus_gene_weight, self.focus_link, self.focus_link_weight)
-        return self.bias + broad + self.focused(activations, focus)
+        likeness = activations @ self._anchor_activations.T
+        columns = torch.cat([activations, likeness @ self.lineage_weight.T], dim=1)
+        return self.bias + likeness @ self.line_weight.T + self._weights.apply(columns, len(self.bias))
 
-    def focused(self, activations: Tensor, focus: Focus) -> Tensor:
-        """The sums of the activations that a focus weights, lines × targets."""
-        genes = torch.cat([focus.genes, self.link_feature[focus.links]], dim=1)
-        weights = torch.cat([focus.gene_weights, focus.link_weights], dim=1)
-        return embedding_bag(genes, activations.T.contiguous(), mode="sum", per_sample_weights=weights).T
+    def forward(self, expression: Tensor, target: int) -> Tensor:
+        return self.bias[target] + self.weighted_sum(expression, self._feature_weights(target))
+
+    def weighted_sum(self, expression: Tensor, feature_weights: Tensor) -> Tensor:
+        return feature_weights @ self._by_gene(expression)
 
     def baseline(self, target: int) -> float:
         return float(self.bias[target])
 
-    def link_contributions(self, expression: Tensor, target: int) -> Tensor:
-        return self._by_gene(expression)[self.link_feature].T * self.link_weights(target)
-
     def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
-        weights = torch.zeros_like(self.centre).index_add_(0, self.link_feature, self.link_weights(target))
-        return self._by_gene(expression).T * weights
+        return self._by_gene(expression).T * self._feature_weights(target)
+
+    def link_contributions(self, expression: Tensor, target: int) -> Tensor:
+        weights = self._on_links(self._own(target), self._feature_weights(target))
+        return self._by_gene(expression)[self.link_feature].mul_(weights[:, None]).T
+
+    def states(self, expression: Tensor, target: int) -> Tensor:
+        """Each pathway's units: each of its own genes' contribution, its share of each child's sum, and its sum."""
+        return torch.from_numpy(self.wiring.unit_links @ self.link_contributions(expression, target).T.numpy()).T
+
+    def drivers(self, target: int) -> list[Driver]:
+        causes, own = where(self._causes, self._causes.target == target), self._own(target)
+        drivers = []
+        for slot in causes.slot.unique():
+            found, weights = where(causes, causes.slot == slot), where(own, own.slot == slot)
+            order = found.probability.argsort(descending=True, stable=True)
+            lead = where(weights, weights.candidate == found.candidate[order[0]])
+            on_features = self._on_features(weights)
+            drivers.append(
+                Driver(
+                    [
+                        Cause(*self._name(int(found.candidate[place])), float(found.probability[place]))
+                        for place in order
+                    ],
+                    dict(
+                        zip(
+                            (self._name(column)[1] for column in lead.column.tolist()), lead.value.tolist(), strict=True
+                        )
+                    ),
+                    on_features,
+                    self._on_links(weights, on_features),
+                )
+            )
+        return drivers
+
+    def _name(self, candidate: int) -> tuple[str, str]:
+        features, lineages = self.blueprint.features, self.blueprint.lineages
+        if candidate < len(features):
+            return features[candidate]
+        if (lineage := candidate - len(features)) < len(lineages):
+            return LINEAGE, lineages[lineage]
+        return PATHWAY, self.blueprint.hierarchy.ids[lineage - len(lineages)]
+
+    def _own(self, target: int) -> Weights:
+        return where(self._weights, self._weights.target == target)
+
+    def _feature_weights(self, target: int) -> Tensor:
+        """One target's whole weight on every feature."""
+        return self._on_features(self._own(target), self.line_weight[target])
+
+    def _on_features(self, weights: Weights, on_lines: Tensor | float = 0.0) -> Tensor:
+        features = len(self.centre)
+        columns = self.centre.new_zeros(features + len(self.lineage_weight)).index_add_(
+            0, weights.column, weights.value
+        )
+        on_lines = on_lines + columns[features:] @ self.lineage_weight
+        return columns[:features] + on_lines @ self._anchor_activations if on_lines.any() else columns[:features]
+
+    def _on_links(self, weights: Weights, on_features: Tensor) -> Tensor:
+        """Share each gene's weight equally among its links; what it has from a pathway, among those under that one."""
+        features, columns = len(self.centre), len(self.centre) + len(self.lineage_weight)
+        links, rest = on_features.new_zeros(len(self.link_feature)), on_features.clone()
+        for candidate in weights.candidate[weights.candidate >= columns].unique().tolist():
+            own = self._on_features(where(weights, weights.candidate == candidate))
+            under = torch.from_numpy(self.wiring.links_under(candidate - columns))
+            genes = self.link_feature[under]
+            links[under] += (own / genes.bincount(minlength=features))[genes]
+            rest -= own
+        return links + (rest / self.link_feature.bincount(minlength=features))[self.link_feature]
 
 
 def _stretch(percentiles: Tensor) -> Tensor:

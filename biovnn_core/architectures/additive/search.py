@@ -1,0 +1,96 @@
+"""Find each target's few independent causes, each beyond the others and beyond a background.
+
+The best candidate is taken and its effect removed, until none is likely enough. Each is then weighed again with all
+the others removed. The candidates whose evidence goes when it goes are its alternatives, and its probability is
+that one of them is a cause. This follows the sum of single effects of genetic fine-mapping (Wang et al. 2020,
+J. R. Stat. Soc. B 82:1273).
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from biovnn_core.architectures.additive.evidence import Evidence, Weighing
+from biovnn_core.architectures.additive.sparse import WEAK, Causes, Weights, join
+
+# A cause is named from this probability up. Its best candidate, alone, needs half as much to be tried.
+LEAST_PROBABILITY = 0.25
+# Good prior odds do not make a cause: the data must favour a candidate too, by this log Bayes factor.
+LEAST_LOG_FACTOR = 1.0
+# The least odds of an alternative against the leading candidate, and the least probability of a weak effect.
+LEAST_ALTERNATIVE, LEAST_WEAK = 0.02, 0.005
+
+
+@dataclass(frozen=True)
+class Search:
+    """A search among the candidates of ``evidence``. The rest is as :meth:`Evidence.weigh` takes it."""
+
+    evidence: Evidence
+    labels: Tensor
+    missing: Tensor
+    log_prior: Tensor
+
+    def run(self, slots: int) -> tuple[Causes, Weights]:
+        """Up to ``slots`` causes for each target, and the posterior mean weights of these and of the weak effects."""
+        targets = torch.arange(self.labels.shape[1], device=self.labels.device)
+        rest, weighing = self.labels.clone(), self._weigh(self.labels, targets)
+        # For each target: the evidence that is left with all its effects removed, and each slot's best candidate.
+        left_over, leaders = weighing.log_factors, targets.new_full((len(targets), slots), -1)
+        effects, weights, causes = [], [], [Causes(targets[:0], targets[:0], targets[:0], rest.new_zeros(0))]
+        for slot in range(slots + 1):
+            log_odds, best = _eligible(weighing, leaders[targets]).max(1, keepdim=True)
+            goes_on = (log_odds.sigmoid() > LEAST_PROBABILITY / 2) & (slot < slots)
+            shares = _posterior(weighing.log_odds)
+            weights.append(self._weights(weighing, targets, WEAK, shares, ~goes_on & (shares > LEAST_WEAK)))
+            if not goes_on.any():
+                break
+            is_best = torch.zeros_like(shares, dtype=torch.bool).scatter_(1, best, goes_on)
+            found = self._weights(weighing, targets, slot, torch.ones_like(shares), is_best)
+            targets = targets[goes_on[:, 0]]
+            leaders[targets, slot] = weighing.shortlist[is_best]
+            effects.append((targets, self._effect(found, targets)))
+            rest[:, targets] -= effects[-1][1]
+            weighing = self._weigh(rest[:, targets], targets)
+            left_over[targets] = weighing.log_factors
+
+        for slot, (targets, effect) in enumerate(effects):
+            weighing = self._weigh(rest[:, targets] + effect, targets)
+            others = leaders[targets][:, torch.arange(slots) != slot]
+            before = weighing.log_factors.gather(1, weighing.shortlist)
+            is_rival = left_over[targets[:, None], weighing.shortlist] <= before / 2
+            shares = _posterior(_eligible(weighing, others).masked_fill_(~is_rival, -torch.inf))
+            is_kept = shares > LEAST_ALTERNATIVE * shares.amax(1, keepdim=True)
+            is_named = is_kept & ((shares * is_kept).sum(1, keepdim=True) >= LEAST_PROBABILITY)
+            named = targets[is_named.nonzero()[:, 0]]
+            causes.append(Causes(named, torch.full_like(named, slot), weighing.shortlist[is_named], shares[is_named]))
+            weights.append(self._weights(weighing, targets, slot, shares, is_named))
+            weights.append(self._weights(weighing, targets, WEAK, shares, is_kept & ~is_named))
+            rest[:, targets] += effect - self._effect(join(weights[-2:]), targets)
+        return join(causes), join(weights)
+
+    def _effect(self, weights: Weights, targets: Tensor) -> Tensor:
+        return weights.apply(self.evidence.columns, self.labels.shape[1])[:, targets]
+
+    def _weigh(self, labels: Tensor, targets: Tensor) -> Weighing:
+        return self.evidence.weigh(labels, self.missing[:, targets], self.log_prior[targets])
+
+    def _weights(self, weighing: Weighing, targets: Tensor, slot: int, shares: Tensor, kept: Tensor) -> Weights:
+        """The weights of the shortlisted candidates that are kept, each times its share."""
+        rows, candidates = kept.nonzero()[:, 0], weighing.shortlist[kept]
+        places, columns, values = self.evidence.weights(weighing, rows, candidates)
+        slots = torch.full_like(places, slot)
+        return Weights(targets[rows[places]], slots, candidates[places], columns, values * shares[kept][places])
+
+
+def _eligible(weighing: Weighing, taken: Tensor) -> Tensor:
+    """The shortlist's log odds, with no chance for what the data do not favour or another slot has taken."""
+    is_taken = (weighing.shortlist[..., None] == taken[:, None]).any(2)
+    is_doubted = weighing.log_factors.gather(1, weighing.shortlist) < LEAST_LOG_FACTOR
+    return weighing.log_odds.masked_fill(is_taken | is_doubted, -torch.inf)
+
+
+def _posterior(log_odds: Tensor) -> Tensor:
+    """The probability of each of some rivals, one of which at most is right. The zero is "none of them"."""
+    return pad(log_odds, (0, 1)).softmax(1)[:, :-1]

@@ -1,0 +1,50 @@
+"""The few causes of each target, and their weights, as tables with a row for each entry."""
+
+from typing import NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+# The slot of whatever is too doubtful to be named. It still counts in a prediction, by its probability.
+WEAK = -1
+
+
+class Causes(NamedTuple):
+    """The candidates for each target's slots, with each one's probability. A slot's probability is their sum."""
+
+    target: Tensor
+    slot: Tensor
+    candidate: Tensor
+    probability: Tensor
+
+
+class Weights(NamedTuple):
+    """Each weight's target and slot, the candidate that it belongs to, and the column that it multiplies."""
+
+    target: Tensor
+    slot: Tensor
+    candidate: Tensor
+    column: Tensor
+    value: Tensor
+
+    def apply(self, columns: Tensor, targets: int) -> Tensor:
+        """The weighted sums of lines × columns, as lines × targets."""
+        order = self.target.argsort(stable=True)
+        starts = torch.searchsorted(self.target[order], torch.arange(targets).to(self.target))
+        used, column = self.column[order].unique(return_inverse=True)
+        rows = torch.cat([columns[:, used], columns[:, :1]], dim=1).T.contiguous()  # Never empty.
+        return embedding_bag(column, rows, starts.long(), mode="sum", per_sample_weights=self.value[order]).T
+
+
+Table = TypeVar("Table", Causes, Weights)
+
+
+def join(tables: list[Table]) -> Table:
+    """Tables of one kind, end to end."""
+    return type(tables[0])(*map(torch.cat, zip(*tables, strict=True)))
+
+
+def where(table: Table, kept: Tensor) -> Table:
+    """Some of a table's entries."""
+    return type(table)(*(field[kept] for field in table))

@@ -1,0 +1,73 @@
+"""How genes feed the pathways that hold them directly, and pathways their parents."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from biovnn_core.architectures.base import Blueprint
+from biovnn_core.reference.hierarchy import ROOT, Hierarchy
+from biovnn_core.reference.membership import membership
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """What all folds share. Pathways are positions in the hierarchy.
+
+    Attributes
+    ----------
+    link_pathway, link_feature
+        Both ends of each link from a gene into a pathway, sorted by pathway.
+    unit_pathway
+        A pathway has a unit for each thing that it receives: its links, then its children. A last one holds their sum,
+        which it passes on. Without that one, a PCA of independent genes would show two of them and not the pathway.
+    unit_links
+        Units × links: the share of each link's value that arrives in a unit.
+    """
+
+    link_pathway: Tensor
+    link_feature: Tensor
+    unit_pathway: Tensor
+    unit_links: sparse.csr_array
+
+    def links_under(self, pathway: int) -> np.ndarray:
+        """Whether each link leads into a pathway or one of its descendants."""
+        return self.unit_links[np.flatnonzero(self.unit_pathway == pathway)].sum(axis=0) > 0
+
+
+@lru_cache(maxsize=4)
+def wire(blueprint: Blueprint) -> Wiring:
+    """The wiring of a hierarchy. A child with several parents sends each an equal share of its sum."""
+    hierarchy = blueprint.hierarchy
+    link_pathway, link_feature = membership(list(hierarchy.direct_genes.values()), blueprint.genes).nonzero()
+    links = sparse.eye_array(len(link_pathway), format="csr", dtype=np.float32)
+    edges = upward(hierarchy, 1.0)
+    child, parent = edges.nonzero()
+    sums = (ancestry(hierarchy, 1.0).T.tocsc()[:, link_pathway]).tocsr()
+    unit_pathway = np.r_[link_pathway, parent, np.arange(len(hierarchy))]
+    order = np.argsort(unit_pathway, kind="stable")
+    received = sparse.diags_array(edges[child, parent]) @ sums[child]
+    unit_links = sparse.vstack([links, received, sums], "csr", np.float32)[order]
+    pathways, features, units = (
+        torch.tensor(array).long() for array in (link_pathway, link_feature, unit_pathway[order])
+    )
+    return Wiring(pathways, features, units, unit_links)
+
+
+def upward(hierarchy: Hierarchy, share: float) -> sparse.csr_array:
+    """Children × parents: a share, divided equally among each child's parents."""
+    parents = membership(list(hierarchy.parents.values()), hierarchy.ids)
+    return (sparse.diags_array(share / parents.sum(axis=1).clip(min=1)) @ parents).tocsr()
+
+
+def ancestry(hierarchy: Hierarchy, share: float) -> sparse.csr_array:
+    """Pathways × pathways: how much of one reaches itself and each ancestor, if each step passes on a share."""
+    step = upward(hierarchy, share)
+    reached = total = sparse.eye_array(len(hierarchy), format="csr")
+    for _ in range(hierarchy.level[ROOT]):
+        reached = reached @ step
+        total = total + reached
+    return total

@@ -1,0 +1,55 @@
+"""The command that compares groups."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from biovnn_core import views
+from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart
+from biovnn_core.common.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from biovnn_core.model.model import Model
+
+app = typer.Typer()
+Metadata = Annotated[Path | None, typer.Option(help="A table of more columns about the lines.")]
+
+
+@app.command()
+def group(
+    name: Name,
+    where: Annotated[str | None, typer.Option(help="COLUMN=VALUE, such as lineage=Skin.")] = None,
+    listed: Annotated[Path | None, typer.Option("--lines", help="A file that lists the group's lines.")] = None,
+    against: Annotated[
+        str | None, typer.Option(help="COLUMN=VALUE. By default, the other lines that have a value.")
+    ] = None,
+    metadata: Metadata = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """The dependencies that set one group of lines apart from another."""
+    from biovnn_core.data.lines import read_names
+    from biovnn_core.explain.groupings import LISTED, YES
+
+    model = open_model(name)
+    groups = read_groupings(model, metadata)
+    if metadata and LISTED in groups and not listed:
+        where = where or f"{LISTED}={YES}"
+    if bool(where) == bool(listed):
+        raise InputError("Name the group with either --where COLUMN=VALUE or --lines FILE.")
+    chart, lost = views.groups.comparison(model, read_names(listed) if listed else str(where), against, groups)
+    say("\n".join([*lost, f"{chart.title}."]))
+    write_chart(model, chart, out, figure)
+
+
+def read_groupings(model: "Model", metadata: Path | None) -> "pd.DataFrame":
+    """The columns that sort lines into groups. Says what was lost from ``metadata``."""
+    from biovnn_core.explain.groupings import groupings
+
+    groups, notes = groupings(model, metadata)
+    for note in notes:
+        say(note)
+    return groups

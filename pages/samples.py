@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from biovnn_core.explain.wording import RESEARCH_ONLY, resemblance_sentence
+from biovnn_core.explain.sample_notes import resemblance_sentence
+from biovnn_core.explain.wording import RESEARCH_ONLY
 from biovnn_core.figures.chart import Table
 from biovnn_core.figures.export import chart_csv
 

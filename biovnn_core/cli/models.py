@@ -13,12 +13,10 @@ import typer
 from biovnn_core.cli.shared import (
     Figure,
     Name,
-    Out,
     open_model,
     print_table,
     say,
     write_chart,
-    write_matrix,
     write_table,
 )
 from biovnn_core.common.errors import InputError
@@ -41,26 +39,6 @@ def dashboard(context: typer.Context) -> None:
     # In this process, so that a signal reaches the server. Windows has no true exec, and its stand-in splits paths.
     sys.argv = ["streamlit", "run", str(APP), *context.args]
     runpy.run_module("streamlit", run_name="__main__")
-
-
-@app.command()
-def predict(
-    name: Name,
-    files: Annotated[list[Path], typer.Argument(help="Expression of new samples, in any unit.")],
-    out: Out = None,
-    spread: Annotated[
-        Path | None, typer.Option(help="Also write how much the folds disagree, in the same layout.")
-    ] = None,
-) -> None:
-    """Probabilities of dependency: a row per sample, a column per target."""
-    from biovnn_core.views.samples import reading_notes
-
-    model = open_model(name)
-    samples = model.read_samples(*files)
-    say("\n".join(reading_notes(model, samples)))
-    write_matrix(model, model.predict(samples), out)
-    if spread:
-        write_matrix(model, model.spread(samples), spread)
 
 
 @app.command()

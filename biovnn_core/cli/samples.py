@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from biovnn_core import views
-from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart
+from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart, write_matrix
 
 if TYPE_CHECKING:
     from biovnn_core.model.model import Model
@@ -15,6 +15,24 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
 File = Annotated[Path | None, typer.Option(help="Expression of new samples, where --sample is one of them.")]
+
+
+@app.command()
+def predict(
+    name: Name,
+    files: Annotated[list[Path], typer.Argument(help="Expression of new samples, in any unit.")],
+    out: Out = None,
+    spread: Annotated[
+        Path | None, typer.Option(help="Also write how much the folds disagree, in the same layout.")
+    ] = None,
+) -> None:
+    """Probabilities of dependency: a row per sample, a column per target."""
+    model = open_model(name)
+    samples = model.read_samples(*files)
+    say("\n".join(views.readings.reading_notes(model, samples)))
+    write_matrix(model, model.predict(samples), out)
+    if spread:
+        write_matrix(model, model.spread(samples), spread)
 
 
 @app.command()
@@ -37,5 +55,5 @@ def read_sample_file(model: "Model", file: Path | None, sample: str) -> "Samples
     if file is None:
         return None
     samples = model.read_samples(file)
-    say("\n".join(views.samples.reading_notes(model, samples, sample=model.profile(sample, samples).name)))
+    say("\n".join(views.readings.reading_notes(model, samples, sample=model.profile(sample, samples).name)))
     return samples

@@ -22,15 +22,3 @@ def accuracy_sentence(model: Model, gene: str) -> str:
         return f"{gene} is predictable: {score}. It cannot be compared with lineage: too few lines share a known one."
     versus = "better than" if row["beats_lineage"] else "not clearly better than"
     return f"{gene} is predictable: {score}, {versus} lineage alone ({row['lineage_mean_auroc']:.2f})."
-
-
-def resemblance_sentence(row: pd.Series) -> str:
-    """How near a sample lies to the training data, from its row of ``resemblance``."""
-    nearest = f"nearest line, {row['nearest']}, correlates at {row['similarity']:.2f}"
-    coverage = f"It has {row['coverage']:.0%} of the model's genes."
-    if row["unlike"]:
-        return (
-            f"{row.name} is unlike anything in training: its {nearest}, where 99% of the training lines have a closer "
-            f"neighbour. Tissue, raw counts and other platforms do this. Treat its probabilities as rough. {coverage}"
-        )
-    return f"{row.name} resembles the training lines: its {nearest}. {coverage}"

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain.neighbours import resemblance
-from biovnn_core.explain.wording import RESEARCH_ONLY, accuracy_sentence, resemblance_sentence
+from biovnn_core.explain.sample_notes import resemblance_sentence
+from biovnn_core.explain.wording import RESEARCH_ONLY, accuracy_sentence
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.reports import Part, report_html
 from biovnn_core.model.model import Model

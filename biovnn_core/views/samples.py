@@ -5,26 +5,11 @@ from dataclasses import replace
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.lines import ranked_dependencies
-from biovnn_core.explain.neighbours import nearest_lines, resemblance
-from biovnn_core.explain.wording import resemblance_sentence
+from biovnn_core.explain.neighbours import nearest_lines
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.contributions import dependency_ranking, waterfall
 from biovnn_core.model.model import Model, Profile
-from biovnn_core.model.preprocessing import Samples
 from biovnn_core.reference.hierarchy import ROOT
-
-NAMED_SAMPLES = 3
-
-
-def reading_notes(model: Model, samples: Samples, *, sample: str | None = None) -> list[str]:
-    """How each file was read, then how near the training lines its least familiar samples lie, or one ``sample``."""
-    near = resemblance(model, samples).sort_values("similarity")
-    named = near.head(NAMED_SAMPLES) if sample is None else near.loc[[sample]]
-    notes = [line for report in samples.reports for line in report.lines()]
-    notes += [resemblance_sentence(row) for _, row in named.iterrows()]
-    if len(near) > len(named):
-        notes.append(f"Of all {len(near):,} samples, {near['unlike'].sum():,} are unlike anything in training.")
-    return notes
 
 
 def ranking(model: Model, profile: Profile, *, druggable: bool = False) -> Chart:

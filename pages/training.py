@@ -30,6 +30,9 @@ FILES = {
     "expression": ("Expression file", "Lines and genes, either way round, in any unit."),
     "dependency": ("Dependency file", "Probabilities, calls or gene effect."),
     "samples": ("Metadata file", "Names, lineages and patients of the lines."),
+    "mutations": ("Mutation files", "MAFs, lists of sample, gene and protein change, or 0/1 matrices."),
+    "copy_number": ("Copy number file", "By gene: ratios, log2 ratios, absolute copies or GISTIC's calls."),
+    "traits": ("Traits file", "A row for each line, with columns such as MSI and ploidy."),
     "gene_sets": ("Gene sets (GMT)", "Gene Ontology or MSigDB, say, in place of Reactome."),
     "relations": ("Relations of those gene sets", "A parent and a child on each line."),
     "lines": ("File that lists the lines to learn from", "The others become unscreened lines."),
@@ -42,18 +45,22 @@ def two_columns(count: int) -> list[Any]:
 
 def ask_for_paths() -> dict[str, Any]:
     needs = {"folder": "Path; or give the two files below"} | dict.fromkeys(REQUIRED, "Path, unless the folder has it")
-    return {
-        role: typed_path(slot.text_input(label, placeholder=needs.get(role, "Optional path"), help=hint))
-        for slot, (role, (label, hint)) in zip(two_columns(len(FILES)), FILES.items(), strict=True)
-    }
+    paths: dict[str, Any] = {}
+    for slot, (role, (label, hint)) in zip(two_columns(len(FILES)), FILES.items(), strict=True):
+        if role == "mutations":
+            typed = slot.text_area(label, placeholder="Optional paths, one a line", help=hint, height="content")
+            paths[role] = tuple(filter(None, map(typed_path, typed.splitlines())))
+        else:
+            paths[role] = typed_path(slot.text_input(label, placeholder=needs.get(role, "Optional path"), help=hint))
+    return paths
 
 
 def ask_for_uploads() -> dict[str, list[Upload]]:
-    roles, uploads = [*REQUIRED, "samples", "reference", "gene_sets", "relations", "lines"], {}
+    roles, uploads = [*REQUIRED, *(role for role in FILES if role not in ("folder", *REQUIRED))], {}
     for slot, role in zip(two_columns(len(roles)), roles, strict=True):
         label, hint = FILES[role]
-        several = role == "reference"
-        label = "Reactome and DGIdb files" if several else label
+        several = role in ("reference", "mutations")
+        label = "Reactome and DGIdb files" if role == "reference" else label
         found = slot.file_uploader(
             label if role in REQUIRED else f"{label}, optional",
             accept_multiple_files=several,

@@ -27,6 +27,11 @@ def train(
     expression: Annotated[Path | None, typer.Option(help="Expression of the lines.")] = None,
     dependency: Annotated[Path | None, typer.Option(help="Probabilities, calls or gene effect.")] = None,
     samples: Annotated[Path | None, typer.Option(help="The lines' metadata.")] = None,
+    mutations: Annotated[
+        list[Path] | None, typer.Option(help="A MAF, a list of protein changes or a 0/1 matrix. May be repeated.")
+    ] = None,
+    copy_number: Annotated[Path | None, typer.Option(help="Copy number by gene, on any usual scale.")] = None,
+    traits: Annotated[Path | None, typer.Option(help="A table of traits of the lines, such as MSI.")] = None,
     folder: Annotated[Path | None, typer.Option("--from", help="A folder with a DepMap release.")] = None,
     reference: Annotated[Path | None, typer.Option(help="A folder of Reactome and DGIdb files.")] = None,
     gene_sets: Annotated[Path | None, typer.Option(help="Any GMT, in place of Reactome.")] = None,
@@ -72,6 +77,9 @@ def train(
             expression=expression,
             dependency=dependency,
             samples=samples,
+            mutations=tuple(mutations or ()),
+            copy_number=copy_number,
+            traits=traits,
             reference=reference,
             gene_sets=gene_sets,
             relations=relations,

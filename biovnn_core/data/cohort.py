@@ -1,6 +1,6 @@
 """Everything that a model is trained from, read and lined up."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -11,6 +11,7 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import digest
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.features import EXPRESSION, Measurements
+from biovnn_core.data.genotype import as_list, read_genotype
 from biovnn_core.data.lines import find_lines, read_lines
 from biovnn_core.data.matrices import some
 from biovnn_core.data.outcomes import Outcome, read_dependency
@@ -61,6 +62,9 @@ def read_cohort(
     dependency: Table,
     *,
     samples: Table | None = None,
+    mutations: Table | Sequence[Table] = (),
+    copy_number: Table | None = None,
+    traits: Table | None = None,
     reference: Reference | str | Path | None = None,
     lines: Collection[str] | None = None,
     cut: float | None = None,
@@ -73,6 +77,8 @@ def read_cohort(
         Matrices of lines and genes, either way round.
     samples
         The lines' metadata. Without it, folds are not balanced by lineage.
+    mutations, copy_number, traits
+        Genotype for any of the lines, as ``read_genotype`` takes it.
     reference
         A folder of Reactome and DGIdb files, or what ``read_reference`` made. By default, the embedded Reactome.
     lines
@@ -112,14 +118,17 @@ def read_cohort(
             f"The metadata gives the lineage of {known['lineage']:,} of the {len(labels):,} lines to learn from, and "
             f"the patient of {known['patient']:,}."
         )
-    files = [Path(table).expanduser() for table in (expression, dependency, samples) if isinstance(table, str | Path)]
+    genotype, read_as = read_genotype(metadata, mutations=mutations, copy_number=copy_number, traits=traits)
+    tables = (expression, dependency, samples, *as_list(mutations), copy_number, traits)
+    files = [Path(table).expanduser() for table in tables if isinstance(table, str | Path)]
     return Cohort(
         expression=values,
         dependency=outcome,
         lines=metadata,
         reference=reference,
         inputs={path.name: digest(path, "sha256") for path in (*files, *reference.files)},
-        notes=notes,
+        notes=[*notes, *read_as],
+        genotype=genotype,
     )
 
 

@@ -83,7 +83,11 @@ def _with_uploads(job: Job, uploads: dict[str, list["Upload"]]) -> tuple[Job, di
         if len(paths) < len(group):
             raise InputError("Two of the uploaded files have the same name. Remove one.")
         files |= paths
-        job = job.model_copy(update={field: folder if field in FOLDERS else next(iter(paths))})
+        if field in FOLDERS:
+            job = job.model_copy(update={field: folder})
+        else:
+            takes_several = isinstance(getattr(job, field), tuple)
+            job = job.model_copy(update={field: tuple(paths) if takes_several else next(iter(paths))})
     return job, files
 
 

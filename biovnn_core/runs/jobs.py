@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -51,6 +51,9 @@ class Job(BaseModel):
     expression: Path | None = None
     dependency: Path | None = None
     samples: Path | None = None
+    mutations: tuple[Path, ...] = ()
+    copy_number: Path | None = None
+    traits: Path | None = None
     reference: Path | None = None
     gene_sets: Path | None = None
     relations: Path | None = None
@@ -64,16 +67,23 @@ class Job(BaseModel):
     @classmethod
     def _anchor(cls, value: object) -> object:
         """A run may be taken up from another folder."""
-        return expand_home(value).absolute() if isinstance(value, Path) else value
+        return _with_paths(value, lambda path: expand_home(path).absolute())
 
     def is_same_work(self, other: "Job") -> bool:
         """Whether both would train the same model, however their paths are spelt and on whatever device."""
 
         def work(job: Job) -> dict[str, object]:
             fields = job.model_dump(exclude={"device", "replace"})
-            return {key: os.path.realpath(value) if isinstance(value, Path) else value for key, value in fields.items()}
+            return {key: _with_paths(value, os.path.realpath) for key, value in fields.items()}
 
         return work(self) == work(other)
+
+
+def _with_paths(value: object, change: Callable[[Path], object]) -> object:
+    """A field's value with its path, or each of its paths, changed."""
+    if isinstance(value, tuple):
+        return tuple(_with_paths(each, change) for each in value)
+    return change(value) if isinstance(value, Path) else value
 
 
 def demo_job(name: str = DEMO, *, replace: bool = False) -> Job:
@@ -203,6 +213,9 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         expression,
         dependency,
         samples=samples,
+        mutations=job.mutations,
+        copy_number=job.copy_number,
+        traits=job.traits,
         reference=downloaded or read_reference(job.reference, gene_sets=job.gene_sets, relations=job.relations),
         lines=read_names(job.lines) if job.lines else None,
         cut=job.cut,

@@ -87,7 +87,8 @@ def parts(data: Path, device: str) -> pd.DataFrame:
         "weak effects": no_drivers[1:],
         "pathways": [patch.object(priors, "FEWEST_GENES", np.inf)],
         "prior knowledge of the target": [
-            patch.object(priors, name, 0) for name in ("OWN_GENE", "FAMILY", "NEIGHBOURS", "OWN_PATHWAYS")
+            patch.object(priors, "OWN_PATHWAYS", 0),
+            patch.dict(priors.FEATURE_ODDS, expression=(priors.FEATURE_ODDS["expression"][0], 0, 0, 0)),
         ],
         "lineage drivers": no_lineage,
         "programmes": no_programmes,

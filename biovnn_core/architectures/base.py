@@ -175,6 +175,14 @@ class Network(nn.Module):
         """Z-scores, with an unmeasured gene at its training mean."""
         return ((expression - self.mean) / self.scale).nan_to_num_()
 
+    def used_features(self) -> Tensor:
+        """Whether each feature can move a prediction."""
+        return torch.ones(len(self.mean), dtype=torch.bool)
+
+    def restricted(self, blueprint: Blueprint, screened: Tensor, kept: Tensor) -> "Network":
+        """The same network on a blueprint of only the ``kept`` features, which include all that it uses."""
+        raise NotImplementedError
+
     def parameter_count(self) -> int:
         """How many numbers were learnt."""
         return sum(parameter.numel() for parameter in self.parameters())

@@ -57,9 +57,9 @@ def evaluate(
     model = open_model(name)
     if forest and "forest" not in model.evaluation.methods.index:
         from biovnn_core.storage import store
-        from biovnn_core.training.pipeline import score
+        from biovnn_core.training.scoring import score
 
-        evaluation = score(model.predictions, model.dataset, model.manifest.replication, forest=True)
+        evaluation = score(model.predictions, model.dataset, model.manifest, forest=True)
         model = store.update(replace(model, evaluation=evaluation))
     evaluation = model.evaluation
     if later := _later(expression, dependency, samples):

@@ -21,7 +21,7 @@ class Settings(BaseModel):
         ``additive`` is our own network, ``paper`` that of Lin & Lichtarge, and ``dense`` their fully
         connected control.
     targets
-        A rule or a list of genes. ``default`` is the druggable and the selective genes together for the
+        A rule or a list of genes. ``default`` is every gene with enough lines in each class for the
         additive network, and the druggable ones for the others.
     folds
         Cross-validation folds. 1 trains a single split that holds out a fifth of the lines.

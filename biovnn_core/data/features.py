@@ -13,6 +13,7 @@ from biovnn_core.data.ranks import match_distribution
 
 EXPRESSION, MUTATION, COPY_NUMBER, TRAIT = "expression", "mutation", "copy_number", "trait"
 LEAST_COVERAGE = 0.2
+FEWEST_DIFFERENT = 4
 
 Measurements = dict[str, pd.DataFrame]
 """Samples × names for each kind, as measured, with NaN where a value is absent. Absent is not zero."""
@@ -80,4 +81,17 @@ def _check_expression(values: pd.DataFrame) -> None:
     refuse_calls(values)
 
 
-KINDS = {EXPRESSION: Kind(_expressed, _check_expression, match_distribution)}
+def _varying(genotype: pd.DataFrame) -> list[str]:
+    """Columns in which a few lines differ from the typical one."""
+    different = (genotype - genotype.median()).abs() > 0
+    return list(genotype.columns[different.sum() >= FEWEST_DIFFERENT])
+
+
+# Their readers have put these on one scale already, and a sample may lack any of them.
+_GENOTYPE = Kind(_varying, lambda values: None, lambda values, training, ranks: values)
+KINDS = {
+    EXPRESSION: Kind(_expressed, _check_expression, match_distribution),
+    MUTATION: _GENOTYPE,
+    COPY_NUMBER: _GENOTYPE,
+    TRAIT: _GENOTYPE,
+}

@@ -5,6 +5,7 @@ import pandas as pd
 import torch
 
 from biovnn_core.architectures.base import LINEAGE, PATHWAY, Cause, Driver
+from biovnn_core.data.features import Feature
 from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.cache import cached
 from biovnn_core.model.model import Model
@@ -82,7 +83,7 @@ def cause_name(model: Model, cause: Cause) -> str:
     """What a biologist would call a cause."""
     if cause.kind == PATHWAY:
         return model.hierarchy.names[cause.id]
-    return f"{cause.id} lineage" if cause.kind == LINEAGE else cause.id
+    return f"{cause.id} lineage" if cause.kind == LINEAGE else Feature(cause.kind, cause.id).label
 
 
 def direction(driver: Driver) -> int:

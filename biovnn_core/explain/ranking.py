@@ -65,10 +65,12 @@ def leading_pathways(model: Model, gene: str, *, most: int = 40) -> list[str]:
 @cached
 def _ranking(model: Model, gene: str) -> pd.DataFrame:
     table, holds, target = pathway_table(model, gene), members(model), model.target_position(gene)
+    # Most genotype has no weight at all, so it is no match for random genes. It competes as drivers.
+    holds = holds[:, : model.blueprint.expressed]
     known = lineages(model)
     strata = np.zeros(len(model.lines)) if known is None else pd.factorize(known, use_na_sentinel=False)[0]
     folds = [
-        (network.gene_contributions(inputs, target).numpy(), dependent, strata[rows])
+        (network.gene_contributions(inputs, target).numpy()[:, : holds.shape[1]], dependent, strata[rows])
         for network, rows, inputs, dependent in model.held_out(target)
         if dependent.any() and not dependent.all()
     ]
@@ -88,7 +90,7 @@ def _ranking(model: Model, gene: str) -> pd.DataFrame:
     against_labels = z_scores(statistic, variance * min(len(model.networks), 2) * model.manifest.replication)
 
     # Neither everything nor what is left over can be an answer.
-    is_tested = ~table.index.isin([ROOT, OUTSIDE]) & (table["genes"] > 1)
+    is_tested = pd.Series(np.diff(holds.indptr) > 1, table.index) & ~table.index.isin([ROOT, OUTSIDE])
     evidence = pd.Series(_weaker(against_genes[:, 0], against_labels), table.index).where(is_tested)
     names = np.array(model.blueprint.genes)
     leading = (row[:LEADING_GENES] for row in np.split(ordered.indices, ordered.indptr[1:-1]))

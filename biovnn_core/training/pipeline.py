@@ -1,13 +1,16 @@
 """From a cohort to an evaluated model."""
 
 import hashlib
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
-from biovnn_core.architectures.base import Blueprint, Screened
+from biovnn_core.architectures.base import Blueprint, Network, Screened
 from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.common.settings import Settings
@@ -15,14 +18,13 @@ from biovnn_core.data.cohort import Cohort
 from biovnn_core.data.features import EXPRESSION
 from biovnn_core.data.matrices import some
 from biovnn_core.data.replicates import related_sets, replicate_sets
-from biovnn_core.evaluation import baselines
-from biovnn_core.evaluation.report import Evaluation, evaluate, with_lineage
 from biovnn_core.model.dataset import Dataset
 from biovnn_core.model.manifest import FORMAT, Manifest
 from biovnn_core.model.model import Model, mean_probability
 from biovnn_core.model.preprocessing import Preprocessing
 from biovnn_core.training.devices import on_device
 from biovnn_core.training.fitting import FITTING_SHARE, Fitter
+from biovnn_core.training.scoring import score
 from biovnn_core.training.selection import describe_selection, select
 from biovnn_core.training.splits import assign_folds
 
@@ -75,8 +77,10 @@ def train(
         device, Fitter(blueprint, settings, screened, split_by, folds, checkpoints, progress).fit_all, progress
     )
     del screened
-    networks = [fit.network for fit in fitted[: settings.folds]]
-    refit = fitted[-1].network if architecture.refits else None
+    blueprint, networks, kept = _without_unused(blueprint, [fit.network for fit in fitted], inputs[: len(folds)])
+    preprocessing = replace(preprocessing, features=blueprint.features, reference=preprocessing.reference[:, kept])
+    inputs = inputs[:, kept]
+    refit = networks.pop() if architecture.refits else None
 
     progress(Progress("Scoring the model and the baselines", FITTING_SHARE))
     line_folds = np.pad(folds, (0, len(lines) - len(folds)), constant_values=-1)
@@ -87,23 +91,24 @@ def train(
         probabilities[line_folds == fold] = mean_probability(ensemble, inputs[line_folds == fold])
     predictions = pd.DataFrame(probabilities, lines.index, outcome.values.columns, copy=False)
 
+    manifest = Manifest(
+        settings=settings,
+        simulated=cohort.simulated,
+        inputs=cohort.inputs,
+        report=[*cohort.notes, *cohort.reference.notes, *notes],
+        replication=replication,
+        data=data,
+        split=_hash((list(labelled), blueprint.targets, folds.tolist()), [outcome.values.to_numpy()]),
+        device=fitted[-1].device,
+        parameters=networks[0].parameter_count(),
+        history=[fit.history for fit in fitted[: settings.folds]],
+        pairs=sum(fit.pairs for fit in fitted),
+        seconds=sum(fit.seconds for fit in fitted),
+    )
     reference = cohort.reference
     return Model(
         name="unsaved",
-        manifest=Manifest(
-            settings=settings,
-            simulated=cohort.simulated,
-            inputs=cohort.inputs,
-            report=[*cohort.notes, *notes],
-            replication=replication,
-            data=data,
-            split=_hash((list(labelled), blueprint.targets, folds.tolist()), [outcome.values.to_numpy()]),
-            device=fitted[-1].device,
-            parameters=networks[0].parameter_count(),
-            history=[fit.history for fit in fitted[: settings.folds]],
-            pairs=sum(fit.pairs for fit in fitted),
-            seconds=sum(fit.seconds for fit in fitted),
-        ),
+        manifest=manifest,
         blueprint=blueprint,
         dataset=dataset,
         preprocessing=preprocessing,
@@ -111,26 +116,23 @@ def train(
         networks=networks,
         refit=refit,
         predictions=predictions,
-        evaluation=score(predictions, dataset, replication, forest=forest),
+        evaluation=score(predictions, dataset, manifest, forest=forest),
         reactions=reference.reactions,
         drugs=reference.drugs[reference.drugs["gene"].isin(blueprint.targets)],
         druggable=reference.druggable and reference.druggable.intersection(blueprint.targets),
     )
 
 
-def score(predictions: pd.DataFrame, dataset: Dataset, replication: float, *, forest: bool) -> Evaluation:
-    """Evaluate held-out predictions beside the baselines, fitted on the same folds."""
-    labels, folds = dataset.outcome.calls, dataset.folds
-    methods = baselines.ALWAYS | ({"forest": baselines.forest} if forest else {})
-    expression, lineages = (
-        dataset.measurements[EXPRESSION].loc[labels.index],
-        dataset.lines.loc[labels.index, "lineage"],
-    )
-    others = baselines.cross_validate(methods, expression, dataset.outcome.graded, lineages, folds)
-    held_out = folds >= 0
-    predicted = {"model": predictions.to_numpy()[: len(folds)][held_out], **others}
-    has_lineage = with_lineage(lineages[held_out], lineages)
-    return evaluate(predicted, labels[held_out], folds[held_out], labels, has_lineage, replication=replication)
+def _without_unused(
+    blueprint: Blueprint, networks: list[Network], screened: Tensor
+) -> tuple[Blueprint, list[Network], np.ndarray]:
+    """Drop the features that no network weights, which is most of a genome-wide genotype, and say which are kept."""
+    kept = torch.stack([network.used_features() for network in networks]).any(0)
+    if not kept.all():
+        blueprint = replace(blueprint, features=list(compress(blueprint.features, kept.tolist())))
+        anchors = screened[:, kept]
+        networks = [network.restricted(blueprint, anchors, kept) for network in networks]
+    return blueprint, networks, kept.numpy()
 
 
 def _describe_replicates(names: pd.Series, replicates: np.ndarray) -> list[str]:
@@ -142,7 +144,7 @@ def _describe_replicates(names: pd.Series, replicates: np.ndarray) -> list[str]:
     return [f"{counted} near-identical expression, and each set is held out together: {some(alike)}."]
 
 
-def _tensor(table: pd.DataFrame | np.ndarray) -> torch.Tensor:
+def _tensor(table: pd.DataFrame | np.ndarray) -> Tensor:
     return torch.from_numpy(np.array(table, np.float32, order="C"))
 
 

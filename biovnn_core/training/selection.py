@@ -7,7 +7,7 @@ from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort
-from biovnn_core.data.features import KINDS, features_of
+from biovnn_core.data.features import EXPRESSION, KINDS, features_of
 from biovnn_core.reference.genes import find_gene
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.training.shuffle import shuffle_hierarchy
@@ -28,7 +28,8 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
         for kind, table in cohort.measurements.items()
         for feature in features_of(kind, KINDS[kind].choose(table.reindex(screened)))
     ]
-    wired = [feature for feature in features if feature.name in hierarchy.genes[ROOT]]
+    expressed = [feature for feature in features if feature.kind == EXPRESSION]
+    wired = [feature for feature in expressed if feature.name in hierarchy.genes[ROOT]]
     if len(wired) < FEWEST_GENES:
         raise InputError(f"Only {len(wired)} expressed genes are in any pathway. Check the gene sets and names.")
     if as_paper:
@@ -37,8 +38,7 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
         features = [feature for feature in wired if feature.name in most_variable]
     targets = _targets(cohort, settings)
 
-    measured = {feature.name for feature in features}
-    modelled = {*measured, *targets}
+    modelled = {*(feature.name for feature in features if feature.kind == EXPRESSION), *targets}
     hierarchy = hierarchy.keep(
         pathway
         for pathway, genes in hierarchy.genes.items()
@@ -49,7 +49,7 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
         raise InputError(f"No pathway holds {FEWEST_GENES} measured genes{needs}. Choose other gene sets or targets.")
     if settings.shuffle:
         hierarchy = shuffle_hierarchy(hierarchy, modelled, share=settings.shuffle, seed=settings.seed)
-    if not as_paper and (outside := measured - hierarchy.genes[ROOT]):
+    if not as_paper and (outside := {feature.name for feature in features} - hierarchy.genes[ROOT]):
         hierarchy = Hierarchy.build(
             {**hierarchy.genes, OUTSIDE: outside},
             hierarchy.relations,
@@ -63,13 +63,15 @@ def describe_selection(cohort: Cohort, settings: Settings, blueprint: Blueprint)
     """What :func:`select` chose, as a sentence."""
     if isinstance(settings.targets, tuple):
         rule = "those that were named"
+    elif settings.targets == "default" and not ARCHITECTURES[settings.architecture].follows_paper:
+        rule = f"those with at least {FEWEST_PER_CLASS} dependent and {FEWEST_PER_CLASS} nondependent lines"
     elif settings.targets == "default" and cohort.reference.druggable is None:
         rule = "the selective ones, since there is no DGIdb to tell the druggable"
     else:
         rule = f"by the rule {settings.targets!r}"
     return (
         f"{len(blueprint.targets):,} of the {cohort.dependency.values.shape[1]:,} screened genes are targets ({rule}), "
-        f"and {len(blueprint.features):,} of the {cohort.expression.shape[1]:,} genes with expression are features."
+        f"and {blueprint.expressed:,} of the {cohort.expression.shape[1]:,} genes with expression are features."
     )
 
 
@@ -83,17 +85,18 @@ def _targets(cohort: Cohort, settings: Settings) -> list[str]:
         return list(genes[share.notna()])
 
     learnable = (dependent >= FEWEST_PER_CLASS) & (screened - dependent >= FEWEST_PER_CLASS)
-    chosen = selective = learnable & share.between(*SELECTIVE_RANGE)
     reference = cohort.reference
     if rule == "druggable" and reference.druggable is None:
         raise InputError(
             "Druggable targets need DGIdb. Give a reference folder that holds its interactions.tsv and "
             "categories.tsv, or choose the selective targets."
         )
-    if rule != "selective" and reference.druggable is not None:
+    if rule == "default" and not ARCHITECTURES[settings.architecture].follows_paper:
+        chosen = learnable
+    elif rule == "selective" or reference.druggable is None:
+        chosen = learnable & share.between(*SELECTIVE_RANGE)
+    else:
         chosen = learnable & genes.isin(reference.druggable & reference.hierarchy.genes[ROOT])
-        if rule == "default" and not ARCHITECTURES[settings.architecture].follows_paper:
-            chosen |= selective
     if not chosen.any():
         raise InputError(
             f"No gene qualifies as a target: the rule {rule!r} needs at least {FEWEST_PER_CLASS} dependent and "

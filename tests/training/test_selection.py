@@ -16,11 +16,14 @@ def test_target_rules(cohort, simulation):
         return select(source, Settings(**settings)).targets
 
     assert targets(targets="druggable") == targets(architecture="paper") == ["CDK4", "ITGAV"]
-    assert set(targets()) == {"CDK4", "ITGAV", *targets(targets="selective")}
+    rare = cohort.dependency.values.assign(ITGAV=(np.arange(221) < 6) * 1.0, CDK6=(np.arange(221) < 5) * 1.0)
+    rare = replace(cohort, dependency=replace(cohort.dependency, values=rare))
+    assert set(targets(rare)) - set(targets(rare, targets="selective")) >= {"ITGAV"}
+    assert "CDK6" not in targets(rare)
     assert set(targets(targets="all")) == set(simulation.truth.index)
     assert targets(targets=("her2", "ITGAV")) == ["ERBB2", "ITGAV"]
     without_dgidb = replace(cohort, reference=replace(cohort.reference, druggable=None))
-    assert targets(without_dgidb) == targets(targets="selective")
+    assert targets(without_dgidb, architecture="paper") == targets(targets="selective")
     with pytest.raises(InputError, match="NOSUCHGENE"):
         targets(targets=("NOSUCHGENE",))
 

@@ -67,7 +67,7 @@ def fit(network: AdditiveNetwork, task: Task) -> list[Epoch]:
     training, priors = task.screened.take(task.rows), prior_odds(network.blueprint)
     training = training._replace(screens=choose_panel(training.screens))
     network.fit_scaling(training.inputs)
-    training = training._replace(inputs=network.activate(training.inputs))
+    training = training._replace(inputs=network.activate_measured(training.inputs))
     kernel = (training.inputs * network.relevance) @ training.inputs.T
 
     scores, calls = [], []
@@ -84,6 +84,8 @@ def fit(network: AdditiveNetwork, task: Task) -> list[Epoch]:
     parts = fit_parts(training, kernel, priors)
     network.bias.copy_(bias)
     network.line_weight[:, task.rows] = (parts.broad @ mix[:, 3:, None])[..., 0]
+    if network.precision.numel():
+        network.precision[task.rows[:, None], task.rows] = ridge.Precision(kernel, OWN_PENALTY).matrix
     network.lineage_weight[:, task.rows] = parts.lineages.T
     scale = mix[:, :3].clamp(min=LEAST_MIX)[parts.weights.target, parts.part_of_weight(len(network.centre))]
     network.set_drivers(parts.causes, parts.weights._replace(value=parts.weights.value * scale))

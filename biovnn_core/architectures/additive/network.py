@@ -23,6 +23,9 @@ class AdditiveNetwork(Network):
     sample's likeness to a lineage, weight all genes by a combination of the training lines, and are kept as one
     number a line. Effects too weak to be named count as cell state.
 
+    Genotype is not ranked and has no part in the cell state. Where a sample lacks some, ridge regression on its
+    expression stands in, so the sample is predicted as by a model that never had that genotype.
+
     A weight's column is a feature or, after those, a lineage. A candidate is a column or, after those, a pathway.
 
     Parameters
@@ -34,6 +37,7 @@ class AdditiveNetwork(Network):
     anchors: Tensor
     centre: Tensor
     relevance: Tensor
+    precision: Tensor
 
     def __init__(self, blueprint: Blueprint, anchors: Tensor) -> None:
         super().__init__(blueprint)
@@ -44,6 +48,8 @@ class AdditiveNetwork(Network):
             self.register_buffer(name, getattr(self.wiring, name), persistent=False)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("relevance", torch.zeros(features))
+        lines = len(anchors) if features > blueprint.expressed else 0
+        self.register_buffer("precision", torch.zeros(lines, lines))
         self.bias = nn.Parameter(torch.zeros(targets))
         self.line_weight = nn.Parameter(torch.zeros(targets, len(anchors)))
         self.lineage_weight = nn.Parameter(torch.zeros(len(blueprint.lineages), len(anchors)))
@@ -82,32 +88,68 @@ class AdditiveNetwork(Network):
     def _forget(self) -> None:
         """Drop the activations that were kept, which hold only for one scaling."""
         vars(self).pop("_anchor_activations", None)
+        vars(self).pop("_anchor_genotype", None)
         self._by_gene_of.clear()
 
     def fit_scaling(self, expression: Tensor) -> None:
         self._forget()
-        super().fit_scaling(_stretch(expression))
+        super().fit_scaling(self._stretch(expression))
         self.centre.zero_()
-        activations = self.activate(expression)
+        activations = self.activate_measured(expression)
         self.centre = activations.sum(0) / (~expression.isnan()).sum(0).clamp(min=1)
         # A gene whose rank hardly moves is mostly noise, so the cell state leans on it less.
         self.relevance = self.scale * activations.any(0)
+        self.relevance[self.blueprint.expressed :] = 0
         self.relevance /= (self.relevance * activations.var(0)).sum().clamp(min=1e-12)
 
-    def activate(self, expression: Tensor) -> Tensor:
-        """The genes' activations. They are bounded, so that no outlier can take over a prediction."""
-        scores = _stretch(expression).sub_(self.mean).div_(2 * self.scale)
+    def activate_measured(self, expression: Tensor) -> Tensor:
+        """The activations, 0 where not measured. They are bounded, so that no outlier can take over a prediction."""
+        scores = self._stretch(expression).sub_(self.mean).div_(2 * self.scale)
         return scores.tanh_().sub_(self.centre).nan_to_num_()
+
+    def activate(self, expression: Tensor) -> Tensor:
+        activations, first = self.activate_measured(expression), self.blueprint.expressed
+        is_absent = expression[:, first:].isnan()
+        if is_absent.numel():
+            inferred = activations @ self._anchor_activations.T @ self.precision @ self._anchor_genotype
+            activations[:, first:] += inferred.masked_fill_(~is_absent, 0)
+        return activations
+
+    def _stretch(self, inputs: Tensor) -> Tensor:
+        """Percentiles in the shape of log expression: flat among the silent genes, and steep among the amplified."""
+        stretched = (1.003 - inputs).log_().mul_(-0.25).addcmul_(inputs, inputs)
+        stretched[:, self.blueprint.expressed :] = inputs[:, self.blueprint.expressed :]
+        return stretched
 
     @cached_property
     def _anchor_activations(self) -> Tensor:
-        return self.activate(self.anchors).mul_(self.relevance)
+        return self.activate_measured(self.anchors).mul_(self.relevance)
+
+    @cached_property
+    def _anchor_genotype(self) -> Tensor:
+        return self.activate_measured(self.anchors)[:, self.blueprint.expressed :].clone()
 
     def _by_gene(self, expression: Tensor) -> Tensor:
         """Activations as features × lines, kept while the caller keeps ``expression``: all targets share them."""
         if expression not in self._by_gene_of:
             self._by_gene_of[expression] = self.activate(expression).T.contiguous()
         return self._by_gene_of[expression]
+
+    def used_features(self) -> Tensor:
+        used = torch.arange(len(self.centre) + len(self.lineage_weight)) < self.blueprint.expressed
+        used[self._weights.column] = True
+        return used[: len(self.centre)]
+
+    def restricted(self, blueprint: Blueprint, screened: Tensor, kept: Tensor) -> Network:
+        others = kept.new_ones(len(blueprint.lineages) + len(blueprint.hierarchy))
+        state, number = self.state_dict(), torch.cat([kept, others]).cumsum(0) - 1
+        state |= {name: state[name][kept] for name in ("mean", "scale", "centre", "relevance")}
+        state |= {name: number[state[name]] for name in ("cause_candidate", "weight_candidate", "weight_column")}
+        if len(blueprint.features) == blueprint.expressed:
+            state["precision"] = torch.zeros(0, 0)
+        network = AdditiveNetwork(blueprint, screened)
+        network.load_state_dict(state)
+        return network
 
     def parameter_count(self) -> int:
         return super().parameter_count() + len(self._weights.value)
@@ -197,8 +239,3 @@ class AdditiveNetwork(Network):
             links[under] += (own / genes.bincount(minlength=features))[genes]
             rest -= own
         return links + (rest / self.link_feature.bincount(minlength=features))[self.link_feature]
-
-
-def _stretch(percentiles: Tensor) -> Tensor:
-    """Percentiles in the shape of log expression: flat among the silent genes, and steep among the amplified."""
-    return (1.003 - percentiles).log_().mul_(-0.25).addcmul_(percentiles, percentiles)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,18 @@ from torch import Tensor
 from biovnn_core.architectures.additive.evidence import WIDTHS
 from biovnn_core.architectures.additive.wiring import ancestry
 from biovnn_core.architectures.base import OUTSIDE, Blueprint
+from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, TRAIT
 from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.reference.membership import membership
 
 # Prior odds against "no cause", each shared among the candidates that it covers.
-ANY_GENE, OWN_GENE, FAMILY, NEIGHBOURS = 0.15, 0.3, 0.3, 0.1
+# For each kind of feature: any at all, a target's own gene's, its family's, and its small pathways' genes'.
+FEATURE_ODDS = {
+    EXPRESSION: (0.15, 0.3, 0.3, 0.1),
+    MUTATION: (0.1, 0.3, 0.1, 0.1),
+    COPY_NUMBER: (0.05, 0.3, 0.2, 0.02),
+    TRAIT: (0.05, 0, 0, 0),
+}
 ANY_PATHWAY, OWN_PATHWAYS = 0.15, 0.1
 ANY_LINEAGE = 0.3
 # What each step up the hierarchy leaves of the odds of a pathway that holds the target.
@@ -36,7 +44,7 @@ class Priors:
     Attributes
     ----------
     members
-        Each candidate pathway's features, its descendants' included, then -1.
+        Each candidate pathway's expression features, its descendants' included, then -1.
     common, particular
         The odds that all targets share, and targets × candidates of odds to add.
     """
@@ -54,8 +62,8 @@ class Priors:
 @lru_cache(maxsize=1)
 def prior_odds(blueprint: Blueprint) -> Priors:
     """Favour a target's own genes, their likely paralogues, their small pathways' genes, and their pathways."""
-    hierarchy, genes, targets = blueprint.hierarchy, blueprint.genes, blueprint.target_genes
-    holds = membership(list(hierarchy.genes.values()), genes)
+    hierarchy, targets = blueprint.hierarchy, blueprint.target_genes
+    holds = membership(list(hierarchy.genes.values()), blueprint.genes[: blueprint.expressed])
     sizes = np.diff(holds.indptr)
     is_pathway = ~np.isin(hierarchy.ids, [ROOT, OUTSIDE])
     pathways = np.flatnonzero(is_pathway & (sizes >= FEWEST_GENES) & (sizes <= WIDTHS[-1]))
@@ -64,22 +72,30 @@ def prior_odds(blueprint: Blueprint) -> Priors:
 
     whole_sizes = np.array([len(held) for held in hierarchy.genes.values()]).clip(min=1)
     specific = (whole_sizes**SIZE_POWER * LEVEL_SHARE ** np.array(list(hierarchy.level.values())))[pathways]
-    common = np.r_[np.full(len(genes), ANY_GENE / len(genes)), ANY_PATHWAY * specific / specific.sum()]
 
     behind = sorted(frozenset().union(*targets))
     acts_on = membership(targets, behind)
     is_small = is_pathway & (whole_sizes <= LARGEST_NEIGHBOURHOOD)
-    closeness = sparse.diags_array(np.where(is_small, whole_sizes**-2.0, 0))
-    neighbours = acts_on @ membership(list(hierarchy.genes.values()), behind).T @ closeness @ holds
-    on_genes = (
-        OWN_GENE * _shared(membership(targets, genes))
-        + FAMILY * _shared(acts_on @ _families(behind, genes))
-        + NEIGHBOURS * _shared(neighbours)
+    small = [held for held, kept in zip(hierarchy.genes.values(), is_small, strict=True) if kept]
+    closeness = (
+        acts_on
+        @ membership(small, behind).T
+        @ sparse.diags_array(whole_sizes[is_small] ** -2.0, shape=(len(small),) * 2)
     )
+    flat, on_features = [], []
+    for kind, features in groupby(blueprint.features, lambda feature: feature.kind):
+        genes, (anywhere, own, family, neighbours) = [feature.name for feature in features], FEATURE_ODDS[kind]
+        flat.append(np.full(len(genes), anywhere / len(genes)))
+        on_features.append(
+            own * _shared(membership(targets, genes))
+            + family * _shared(acts_on @ _families(behind, genes))
+            + neighbours * _shared(closeness @ membership(small, genes))
+        )
+    common = np.concatenate([*flat, ANY_PATHWAY * specific / specific.sum()])
     own_pathways = (
         acts_on @ membership(list(hierarchy.direct_genes.values()), behind).T @ ancestry(hierarchy, PARENT_SHARE)
     )
-    particular = sparse.hstack([on_genes, OWN_PATHWAYS * _shared(own_pathways[:, pathways])], "csr", np.float32)
+    particular = sparse.hstack([*on_features, OWN_PATHWAYS * _shared(own_pathways[:, pathways])], "csr", np.float32)
     return Priors(torch.from_numpy(pathways), torch.from_numpy(members), common.astype(np.float32), particular)
 
 

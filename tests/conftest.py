@@ -56,6 +56,17 @@ def additive(cohort):
 
 
 @pytest.fixture(scope="session")
+def genotyped_simulation():
+    """The same cohort with mutations, copy number and traits, and six more targets that follow them."""
+    return simulate(lines=260, genes=700, targets=24, reference=small_reference(), genotype=True)
+
+
+@pytest.fixture(scope="session")
+def genotyped(genotyped_simulation):
+    return train(genotyped_simulation.cohort, ADDITIVE, device="cpu")
+
+
+@pytest.fixture(scope="session")
 def paper(cohort):
     return train(cohort, PAPER, device="cpu")
 

@@ -33,6 +33,9 @@ def train(
     copy_number: Annotated[Path | None, typer.Option(help="Copy number by gene, on any usual scale.")] = None,
     traits: Annotated[Path | None, typer.Option(help="A table of traits of the lines, such as MSI.")] = None,
     folder: Annotated[Path | None, typer.Option("--from", help="A folder with a DepMap release.")] = None,
+    with_copy_number: Annotated[
+        bool, typer.Option("--with-copy-number", help="With --from, take the folder's copy number too.")
+    ] = False,
     reference: Annotated[Path | None, typer.Option(help="A folder of Reactome and DGIdb files.")] = None,
     gene_sets: Annotated[Path | None, typer.Option(help="Any GMT, in place of Reactome.")] = None,
     relations: Annotated[Path | None, typer.Option(help="Parent and child pairs for --gene-sets.")] = None,
@@ -74,6 +77,7 @@ def train(
             name=name,
             settings=settings,
             folder=folder,
+            with_copy_number=with_copy_number,
             expression=expression,
             dependency=dependency,
             samples=samples,
@@ -96,6 +100,7 @@ def train(
 def download(
     release: Annotated[str, typer.Argument(help="24Q4, 24Q2, 20Q2 or 19Q3.")] = "24Q4",
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    copy_number: Annotated[bool, typer.Option("--copy-number", help="Take copy number too (1.4 GB).")] = False,
     then_train: Annotated[bool, typer.Option("--train/--no-train", help="Train depmap-RELEASE afterwards.")] = True,
     device: Device = "auto",
     replace: Replace = False,
@@ -104,14 +109,15 @@ def download(
     from biovnn_core.datasets import downloads
     from biovnn_core.runs.jobs import Job
 
-    say(downloads.download_table(release).to_string(index=False))
+    say(downloads.download_table(release, copy_number=copy_number).to_string(index=False))
     if not yes:
         typer.confirm("Download these files?", default=True, abort=True, err=True)
     if then_train:
-        _run(Job(name=f"depmap-{release.upper()}", release=release, device=device, replace=replace))
+        name = f"depmap-{release.upper()}"
+        _run(Job(name=name, release=release, with_copy_number=copy_number, device=device, replace=replace))
         return
     with progress_bar() as progress:
-        files = downloads.download_release(release, progress)
+        files = downloads.download_release(release, progress, copy_number=copy_number)
         downloads.download_reference(progress)
     print(f"{files.expression.parent}\n{downloads.reference_folder()}")
 

@@ -40,8 +40,13 @@ def read_mutations(source: Source | pd.DataFrame) -> tuple[pd.DataFrame, list[st
     del cells
     values, report = read_matrix(source)
     refuse_as_mutations(values, file)
-    values = values.clip(upper=1)
-    return values, [*report.lines(), f"Its {int(values.sum().sum()):,} cells above 0 count as mutated, as given."]
+    notes = report.lines()
+    # In DepMap's damaging matrix a 1 for an oncogene is no activation, and a 0 does not rule one out.
+    if "damaging" in file.lower() and len(oncogenes := values.columns.intersection(list(variants.ONCOGENES))):
+        values = values.drop(columns=oncogenes)
+        notes.append(f"Left out oncogenes, which damage does not activate: {some(sorted(oncogenes))}.")
+    values = pd.DataFrame(np.minimum(values.to_numpy(), 1), values.index, values.columns)
+    return values, [*notes, f"Its {np.count_nonzero(values == 1):,} cells above 0 count as mutated, as given."]
 
 
 def _changes(file: str, cells: pd.DataFrame) -> pd.DataFrame | None:

@@ -27,7 +27,7 @@ class Remote:
 
 
 def _depmap(*files: tuple[str, int, int, str]) -> list[Remote]:
-    """A release from the name, figshare id, size and md5 of its expression, dependency and metadata."""
+    """A release from the name, figshare id, size and md5 of each file, in the order of ``DEPMAP_ROLES``."""
     return [
         Remote(
             name,
@@ -38,7 +38,7 @@ def _depmap(*files: tuple[str, int, int, str]) -> list[Remote]:
             "DepMap, Broad Institute",
             "CC BY 4.0",
         )
-        for role, (name, key, size, md5) in zip(["expression", "dependency", "samples"], files, strict=True)
+        for role, (name, key, size, md5) in zip(DEPMAP_ROLES, files, strict=False)
     ]
 
 
@@ -53,6 +53,7 @@ def _dgidb(name: str, role: str, size: int | None = None, sha256: str | None = N
 
 
 FIGSHARE = ("https://ndownloader.figshare.com/files", "https://api.figshare.com/v2/file/download")
+DEPMAP_ROLES = ("expression", "dependency", "samples", "mutations", "mutations", "traits", "copy_number")
 DEFAULT_RELEASE = "24Q4"
 REACTOME_RELEASE = "97"
 DGIDB_RELEASE = "2026-06b"
@@ -78,6 +79,10 @@ RELEASES = {
         (_TPM, 51065489, 506628654, "71794802b750ce77c422dad0720a40af"),
         ("CRISPRGeneDependency.csv", 51064631, 421115594, "0d3bdadf0c59264e39f7fbadf232ccdb"),
         ("Model.csv", 51065297, 645696, "675210d17675f3517b0ce39a3c274f16"),
+        ("OmicsSomaticMutationsMatrixHotspot.csv", 51065750, 4210723, "a5aeb1deef897ead3c955c372148d840"),
+        ("OmicsSomaticMutationsMatrixDamaging.csv", 51065747, 147655356, "cb20fdbe1cf3b9b0d8ed4f53e1f399b6"),
+        ("OmicsSignatures.csv", 51065726, 131912, "14bdb13656a584dab52e2959a1e11c5a"),
+        ("OmicsCNGene.csv", 51065324, 1394554236, "4696565fa74dc805983bc278b4a41802"),
     ),
 }
 REFERENCE = [

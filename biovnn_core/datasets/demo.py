@@ -7,6 +7,7 @@ import pandas as pd
 
 from biovnn_core.data.cohort import Cohort
 from biovnn_core.data.outcomes import Outcome
+from biovnn_core.datasets.demo_genotype import add_genotype
 from biovnn_core.reference.genes import protein_coding
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.reference.knowledge import Reference, read_reference
@@ -21,18 +22,28 @@ SCREENED_SHARE = 0.85
 
 @dataclass(frozen=True)
 class Simulation:
-    """A cohort, and by target the ``mechanism`` and, where that is one, the ``pathway`` behind its labels."""
+    """A cohort, and by target the ``mechanism`` behind its labels and, where that is one, the ``pathway``.
+
+    With genotype the mechanism may be a kind of feature, and ``feature`` then names the gene or the trait.
+    """
 
     cohort: Cohort
     truth: pd.DataFrame
 
 
 def simulate(
-    *, lines: int = 360, genes: int = 2500, targets: int = 60, seed: int = 0, reference: Reference | None = None
+    *,
+    lines: int = 360,
+    genes: int = 2500,
+    targets: int = 60,
+    seed: int = 0,
+    reference: Reference | None = None,
+    genotype: bool = False,
 ) -> Simulation:
     """Simulate log2(TPM+1) and dependency probabilities. Gene names are real; nothing else is.
 
     A planted pathway acts through half of its genes, which share a simulated reaction with the target.
+    ``genotype`` adds mutations, copy number and traits, and six targets that follow them. Nothing else changes.
     """
     random = np.random.default_rng(seed)
     reference = reference or read_reference()
@@ -86,7 +97,11 @@ def simulate(
         replace(reference, reactions=pd.DataFrame(reactions, columns=reference.reactions.columns), files=[]),
         simulated=True,
     )
-    return Simulation(cohort, pd.DataFrame({"mechanism": kinds, "pathway": planted}))
+    truth = pd.DataFrame({"mechanism": kinds, "pathway": planted})
+    if genotype:
+        cohort, added = add_genotype(cohort, random)
+        truth = pd.concat([truth, added])
+    return Simulation(cohort, truth)
 
 
 def _choose_genes(

@@ -12,9 +12,12 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import digest, replace_file
 from biovnn_core.common.paths import cache_dir
 from biovnn_core.common.progress import OnProgress, Progress, quiet
+from biovnn_core.data.copy_number import read_copy_number
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.lines import read_lines
+from biovnn_core.data.mutations import read_mutations
 from biovnn_core.data.outcomes import read_dependency
+from biovnn_core.data.traits import read_traits
 from biovnn_core.datasets import catalogue
 from biovnn_core.datasets.catalogue import Remote
 from biovnn_core.datasets.releases import Files
@@ -24,10 +27,13 @@ from biovnn_core.reference import dgidb, reactome
 from biovnn_core.reference.genes import EMBEDDED
 from biovnn_core.reference.knowledge import Reference, read_reference
 
-# What a model goes without when a reference file does not come.
+# What a model goes without when an optional file does not come.
 _EMBEDDED = "The built-in Reactome of January 2025 serves instead."
 _LATER = "They can be added later without retraining: under Models > Provenance, or with `biovnn add-reference`."
 WITHOUT = {
+    "mutations": "Training goes on without these mutations.",
+    "traits": "Training goes on without MSI and the other traits.",
+    "copy_number": "Training goes on without copy number.",
     "pathways": _EMBEDDED,
     "relations": _EMBEDDED,
     "names": "Pathways take their names from the gene sets and the built-in Reactome.",
@@ -39,6 +45,9 @@ READERS: dict[str, Callable[[Path], object]] = {
     "expression": read_expression,
     "dependency": read_dependency,
     "samples": read_lines,
+    "mutations": read_mutations,
+    "traits": read_traits,
+    "copy_number": read_copy_number,
     "pathways": partial(reactome.read_hierarchy, relations=None, names=None),
     "reactions": reactome.read_reactions,
     "drugs": dgidb.read_interactions,
@@ -46,18 +55,23 @@ READERS: dict[str, Callable[[Path], object]] = {
 }
 
 
-def plan(release: str) -> list[Remote]:
+def plan(release: str, *, copy_number: bool = False) -> list[Remote]:
     """The files that a release's download needs."""
-    return [*_release(release), *catalogue.REFERENCE]
+    return [*_release(release, copy_number=copy_number), *catalogue.REFERENCE]
 
 
-def download_table(release: str) -> pd.DataFrame:
+def download_table(release: str, *, copy_number: bool = False) -> pd.DataFrame:
     """What a release's download fetches, from whom and under which licence."""
     rows = [
         (file.name, f"{file.size / 1e6:,.1f} MB" if file.size else "not known", file.publisher, file.licence)
-        for file in plan(release)
+        for file in plan(release, copy_number=copy_number)
     ]
     return pd.DataFrame(rows, columns=["File", "Size", "Publisher", "Licence"])
+
+
+def has_copy_number(release: str) -> bool:
+    """Whether a release's copy number can be downloaded."""
+    return any(remote.role == "copy_number" for remote in catalogue.RELEASES[release.upper()])
 
 
 def reference_folder() -> Path:
@@ -65,20 +79,26 @@ def reference_folder() -> Path:
     return cache_dir() / "data" / f"reactome-{catalogue.REACTOME_RELEASE}-dgidb-{catalogue.DGIDB_RELEASE}"
 
 
-def download_release(release: str, progress: OnProgress = quiet) -> Files:
-    """Fetch those of a release's files that are not yet in the cache, and return all three."""
-    remotes, folder = _release(release), cache_dir() / "data" / f"depmap-{release.upper()}"
+def download_release(release: str, progress: OnProgress = quiet, *, copy_number: bool = False) -> Files:
+    """Fetch those of a release's files that are not in the cache. Genotype that does not come is named in a note."""
+    remotes, folder = _release(release, copy_number=copy_number), cache_dir() / "data" / f"depmap-{release.upper()}"
+    found = []
     with _holding(folder):
         for remote in remotes:
             try:
                 _provide(remote, folder / remote.name, progress)
+                found.append(remote)
             except Failed as failure:
+                if remote.role in WITHOUT:
+                    _go_without(remote, failure, progress)
+                    continue
                 raise InputError(
                     f"Could not download {remote.name}: {failure}. What has come is kept, so you can try again. "
                     f"To import by hand, save {remote.urls[0]} or a newer file as {folder / remote.name} and "
                     "download again, or train from a folder of DepMap's files."
                 ) from None
-    return Files(**{remote.role: folder / remote.name for remote in remotes})
+    paths = {remote.role: folder / remote.name for remote in found if remote.role != "mutations"}
+    return Files(**paths, mutations=tuple(folder / remote.name for remote in found if remote.role == "mutations"))
 
 
 def download_reference(progress: OnProgress = quiet) -> Reference:
@@ -90,8 +110,7 @@ def download_reference(progress: OnProgress = quiet) -> Reference:
                 _provide(remote, folder / remote.name, progress)
                 found.add(remote.role)
             except Failed as failure:
-                note = f"Could not download {remote.name}: {failure} ({remote.urls[0]}). {WITHOUT[remote.role]}"
-                _tell(progress, remote, note)
+                _go_without(remote, failure, progress)
     if found >= {"pathways", "relations"}:
         try:
             return read_reference(folder)
@@ -105,13 +124,24 @@ def download_reference(progress: OnProgress = quiet) -> Reference:
     )
 
 
-def _release(release: str) -> list[Remote]:
+def _release(release: str, *, copy_number: bool) -> list[Remote]:
     if release.upper() not in catalogue.RELEASES:
         raise InputError(
             f"Unknown release {release!r}. These can be downloaded: {', '.join(catalogue.RELEASES)}. Save any other "
             "from the DepMap portal in a browser, and run `biovnn train NAME --from FOLDER`."
         )
-    return catalogue.RELEASES[release.upper()]
+    remotes = catalogue.RELEASES[release.upper()]
+    if copy_number and not has_copy_number(release):
+        offered = ", ".join(filter(has_copy_number, catalogue.RELEASES))
+        raise InputError(
+            f"Copy number can be downloaded for {offered}, and not for {release}. Save it from the DepMap portal in a "
+            "browser, and give it to `biovnn train` as --copy-number."
+        )
+    return [remote for remote in remotes if copy_number or remote.role != "copy_number"]
+
+
+def _go_without(remote: Remote, failure: Failed, progress: OnProgress) -> None:
+    _tell(progress, remote, f"Could not download {remote.name}: {failure} ({remote.urls[0]}). {WITHOUT[remote.role]}")
 
 
 @contextmanager

@@ -26,8 +26,13 @@ DEPENDENCY = [
     "gene_effect",
 ]
 SAMPLES = ["Model", "sample_info", "samples"]
+# The two matrices are used together, and a list of all mutations only in their absence.
+MUTATION_MATRICES = ["OmicsSomaticMutationsMatrixHotspot", "OmicsSomaticMutationsMatrixDamaging"]
+MUTATIONS = ["OmicsSomaticMutations", "CCLE_mutations", "mutations"]
+TRAITS = ["OmicsSignatures", "OmicsGlobalSignatures", "traits"]
+COPY_NUMBER = ["OmicsCNGene", "OmicsCNGeneWGS", "CCLE_gene_cn", "copy_number"]
 # Browsers number a second download, and figshare a second upload.
-_ENDING = r"(_v\d| ?\(\d+\))?\.(csv|tsv|txt|parquet|xlsx)"
+_ENDING = r"(_v\d| ?\(\d+\))?\.(csv|tsv|txt|parquet|xlsx|maf)"
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,18 @@ class Files:
     expression: Path
     dependency: Path
     samples: Path | None
+    mutations: tuple[Path, ...] = ()
+    traits: Path | None = None
+    copy_number: Path | None = None
 
 
-def find_files(folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None) -> Files:
-    """Pick expression, dependency and metadata from a DepMap release, 19Q3 or later.
+def find_files(
+    folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None, copy_number: bool = False
+) -> Files:
+    """Pick expression, dependency, metadata, mutations and traits from a DepMap release, 19Q3 or later.
 
-    Probabilities are preferred to gene effect. A file that is given is used, and not searched for.
+    Probabilities are preferred to gene effect. A file that is given is used, and not searched for. Copy number is
+    large, and is picked only on request.
     """
 
     def find(names: list[str]) -> Path | None:
@@ -57,7 +68,11 @@ def find_files(folder: str | Path, *, expression: Path | None = None, dependency
         raise _missing(folder, "expression", EXPRESSION[:3], like="expression")
     if not (dependency := dependency or find(DEPENDENCY)):
         raise _missing(folder, "dependency", DEPENDENCY[:3], like="dependency|effect")
-    return Files(expression, dependency, find(SAMPLES))
+    matrices = [path for name in MUTATION_MATRICES if (path := find([name]))]
+    mutations = tuple(matrices or filter(None, [find(MUTATIONS)]))
+    return Files(
+        expression, dependency, find(SAMPLES), mutations, find(TRAITS), find(COPY_NUMBER) if copy_number else None
+    )
 
 
 def _missing(folder: str | Path, role: str, names: list[str], *, like: str) -> InputError:

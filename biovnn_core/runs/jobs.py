@@ -35,6 +35,8 @@ class Job(BaseModel):
     ----------
     release, folder
         A DepMap release to download, or a folder that holds one. Files that are named take precedence.
+    with_copy_number
+        Take the release's or the folder's copy number too.
     simulated
         Train on the demo cohort instead.
     lines
@@ -47,6 +49,7 @@ class Job(BaseModel):
     settings: Settings = Settings()
     release: str | None = None
     folder: Path | None = None
+    with_copy_number: bool = False
     simulated: bool = False
     expression: Path | None = None
     dependency: Path | None = None
@@ -189,7 +192,7 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
 
     if job.simulated:
         progress(Progress("Simulating a cohort", 0.0))
-        return simulate().cohort
+        return simulate(genotype=True).cohort
 
     download_notes: list[str] = []
 
@@ -197,25 +200,31 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         download_notes.extend(update.notes)
         progress(update)
 
-    files = download_release(job.release, downloading) if job.release else None
+    files = download_release(job.release, downloading, copy_number=job.with_copy_number) if job.release else None
     if job.folder:
-        files = find_files(job.folder, expression=job.expression, dependency=job.dependency)
-    expression, dependency, samples = (
-        getattr(job, role) or getattr(files, role, None) for role in ("expression", "dependency", "samples")
+        files = find_files(
+            job.folder, expression=job.expression, dependency=job.dependency, copy_number=job.with_copy_number
+        )
+    expression, dependency, samples, mutations, copy_number, traits = (
+        getattr(job, role) or getattr(files, role, None)
+        for role in ("expression", "dependency", "samples", "mutations", "copy_number", "traits")
     )
     if expression is None or dependency is None:
         raise InputError(
             "Give an expression and a dependency file, a folder that holds both, or a release to download."
         )
+    if job.with_copy_number and not job.release and copy_number is None:
+        note = "There is no copy number under a DepMap name, such as OmicsCNGene.csv. Training goes on without it."
+        downloading(Progress("Reading the files", 0.0, notes=(note,)))
     downloaded = download_reference(downloading) if job.release and not (job.reference or job.gene_sets) else None
     progress(Progress("Reading the files", 0.0))
     cohort = read_cohort(
         expression,
         dependency,
         samples=samples,
-        mutations=job.mutations,
-        copy_number=job.copy_number,
-        traits=job.traits,
+        mutations=mutations or (),
+        copy_number=copy_number,
+        traits=traits,
         reference=downloaded or read_reference(job.reference, gene_sets=job.gene_sets, relations=job.relations),
         lines=read_names(job.lines) if job.lines else None,
         cut=job.cut,

@@ -73,14 +73,28 @@ def published(files, cohort):
     }
 
 
+@pytest.fixture(scope="session")
+def published_later(files, genotyped_simulation):
+    genotype = genotyped_simulation.cohort.genotype
+    return {
+        "OmicsExpressionProteinCodingGenesTPMLogp1.csv": (files / "expression.csv").read_bytes(),
+        "CRISPRGeneDependency.csv": (files / "dependency.csv").read_bytes(),
+        "Model.csv": (files / "samples.csv").read_bytes(),
+        "OmicsSomaticMutationsMatrixHotspot.csv": genotype["mutation"][["KRAS", "BRAF"]].to_csv().encode(),
+        "OmicsSomaticMutationsMatrixDamaging.csv": genotype["mutation"].assign(KRAS=1).to_csv().encode(),
+        "OmicsSignatures.csv": (50 * genotype["trait"]["MSI"]).rename("MSIScore").to_csv().encode(),
+        "OmicsCNGene.csv": (2 ** genotype["copy_number"]).to_csv().encode(),
+    }
+
+
 @pytest.fixture
-def server(published, monkeypatch):
-    """Serves 19Q3 and the reference; DepMap's files have a second address under ``second/``."""
+def server(published, published_later, monkeypatch):
+    """Serves 19Q3 and the reference, and lists 24Q4; DepMap's files have a second address under ``second/``."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(transfer, "PAUSES", (0, 0))
 
     def local(remote):
-        body, base = published[remote.name], f"http://127.0.0.1:{server.server_port}"
+        body, base = (published | published_later)[remote.name], f"http://127.0.0.1:{server.server_port}"
         return replace(
             remote,
             urls=(f"{base}/{remote.name}", f"{base}/second/{remote.name}")[: len(remote.urls)],
@@ -90,7 +104,8 @@ def server(published, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.content, server.asked, server.faults, server.released = published, [], {}, threading.Event()
-        monkeypatch.setattr(catalogue, "RELEASES", {"19Q3": [*map(local, catalogue.RELEASES["19Q3"])]})
+        releases = {name: [*map(local, catalogue.RELEASES[name])] for name in ("19Q3", "24Q4")}
+        monkeypatch.setattr(catalogue, "RELEASES", releases)
         monkeypatch.setattr(catalogue, "REFERENCE", [*map(local, catalogue.REFERENCE)])
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         yield server

@@ -18,6 +18,8 @@ from biovnn_core.reference.hierarchy import Hierarchy
 OUTSIDE = "outside"
 # A cause is of one of these kinds, or of a feature's.
 PATHWAY, LINEAGE = "pathway", "lineage"
+# The share of measured values that a predicted value's interval should hold.
+INTERVAL = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,14 @@ class Screened(NamedTuple):
         return Screened(*(tensor.to(device) for tensor in self))
 
 
+class Block(NamedTuple):
+    """The columns of one screen, CRISPR or drugs, among the targets and among all that were screened."""
+
+    targets: slice
+    screens: slice
+    is_continuous: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     """What one network is fitted to.
@@ -91,6 +101,7 @@ class Task:
     """
 
     screened: Screened
+    blocks: list[Block]
     rows: Tensor
     inner: Tensor
     settings: Settings
@@ -198,6 +209,10 @@ class Network(nn.Module):
     def states(self, expression: Tensor, target: int) -> Tensor:
         """Hidden units' values with one gene knocked out, lines × units."""
         raise NotImplementedError
+
+    def values(self, log_odds: Tensor) -> Tensor:
+        """The value that goes with lines × targets of log-odds, then both ends of its interval; NaN if it has none."""
+        return log_odds.new_full((3, *log_odds.shape), torch.nan)
 
     def drivers(self, target: int) -> list[Driver]:
         """The named terms of a target's log-odds, if the architecture has any."""

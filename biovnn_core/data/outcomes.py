@@ -1,7 +1,9 @@
 """What a model predicts: a screen's values, the rule that calls a line dependent, and the genes behind each target."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,50 +29,108 @@ SCALES = {
 }
 
 
+class Drug(NamedTuple):
+    """A drug's known target genes, what its values are (low is sensitive), and the cut that calls a line sensitive."""
+
+    genes: frozenset[str]
+    scale: str
+    cut: float
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Lines × targets as measured (float32, NaN where missing), their ``kind`` of scale, and the user's own ``cut``."""
+    """What was measured for each target: the knock-outs, then any drugs.
+
+    Attributes
+    ----------
+    values
+        Lines × targets, float32, with NaN where missing.
+    kind, cut
+        The knock-outs' scale, and the user's own cut for it.
+    drugs
+        The columns that are drugs. For them, "dependent" means sensitive.
+    """
 
     values: pd.DataFrame
     kind: str
     cut: float | None = None
+    drugs: dict[str, Drug] = field(default_factory=dict)
+
+    def scale_of(self, target: str) -> Scale:
+        """What a target's values are, with the cut that is in force."""
+        if target in self.drugs:
+            return Scale(self.drugs[target].scale, self.drugs[target].cut, falls=True)
+        return SCALES[self.kind] if self.cut is None else replace(SCALES[self.kind], cut=self.cut)
+
+    @cached_property
+    def scales(self) -> pd.DataFrame:
+        """Each target's ``cut``, and whether its scale ``falls``. Those that do are continuous."""
+        scales = [self.scale_of(target) for target in self.values.columns]
+        columns = {
+            "cut": np.array([s.cut for s in scales], np.float32),
+            "falls": np.array([s.falls for s in scales], bool),
+        }
+        return pd.DataFrame(columns, self.values.columns)
 
     @cached_property
     def calls(self) -> pd.DataFrame:
         """1 where a line is dependent, 0 where it is not, and NaN where that was not measured."""
-        values = self.values.to_numpy()
-        called = values <= self._cut if SCALES[self.kind].falls else values >= self._cut
+        values, cuts = self.values.to_numpy(), self.scales["cut"].to_numpy()
+        called = np.where(self.scales["falls"], values <= cuts, values >= cuts)
         calls = np.where(np.isnan(values), np.float32("nan"), called)
         return pd.DataFrame(calls, self.values.index, self.values.columns, copy=False)
 
     @property
     def graded(self) -> pd.DataFrame:
-        """Labels from 0 to 1 that keep a screen's doubt: its probabilities if it has any, else the calls."""
-        return self.values if self.kind == "probability" else self.calls
+        """The values, turned where need be so that the higher one is the more dependent."""
+        return self.values * np.where(self.scales["falls"], -1, 1).astype(np.float32)
+
+    def rule_of(self, target: str) -> str:
+        """A target's cut in words."""
+        scale = self.scale_of(target)
+        if target not in self.drugs and self.kind == "call":
+            return "1 = dependent"
+        called = "sensitive" if target in self.drugs else "dependent"
+        return f"{called} at {scale.cut:.3g} or {'below' if scale.falls else 'above'}"
+
+    def label_of(self, target: str) -> str:
+        """An axis title for a target's measured values."""
+        return f"Measured {self.scale_of(target).name} ({self.rule_of(target)})"
 
     @property
     def rule(self) -> str:
-        """The cut in words."""
-        if self.kind == "call":
-            return "1 = dependent"
-        return f"dependent at {self._cut:g} or {'below' if SCALES[self.kind].falls else 'above'}"
+        """The knock-outs' cut in words."""
+        return self.rule_of("")
 
     @property
     def label(self) -> str:
-        """An axis title for the measured values."""
-        return f"Measured {SCALES[self.kind].name} ({self.rule})"
+        """An axis title for the knock-outs' measured values."""
+        return self.label_of("")
 
     def genes_behind(self, target: str) -> frozenset[str]:
         """The genes that a target acts on. For a knock-out, that is its own."""
-        return frozenset([target])
+        return self.drugs[target].genes if target in self.drugs else frozenset([target])
 
     def take(self, lines: pd.Index | slice = slice(None), targets: list[str] | slice = slice(None)) -> "Outcome":
         """The same outcome for some of its lines or targets."""
         return replace(self, values=self.values.loc[lines, targets])
 
-    @property
-    def _cut(self) -> float:
-        return SCALES[self.kind].cut if self.cut is None else self.cut
+    def screens(self) -> list[slice]:
+        """The columns of the knock-outs and of the drugs. Either may be empty."""
+        genes = int((~self.values.columns.isin(self.drugs)).sum())
+        return [slice(0, genes), slice(genes, self.values.shape[1])]
+
+    def joined(self, drugs: "Outcome") -> "Outcome":
+        """These knock-outs and some drugs, for the lines of either."""
+        return replace(self, values=pd.concat([self.values, drugs.values], axis=1).sort_index(), drugs=drugs.drugs)
+
+
+def drug_outcome(values: pd.DataFrame, scale: str, genes: Mapping[str, frozenset[str]]) -> Outcome:
+    """Lines × drugs as an outcome. A line is sensitive from one standard deviation below a drug's mean."""
+    cuts = values.mean() - values.std()
+    return Outcome(
+        values, "call", drugs={drug: Drug(genes.get(drug, frozenset()), scale, float(cuts[drug])) for drug in values}
+    )
 
 
 def read_dependency(source: Source | pd.DataFrame, *, cut: float | None = None) -> tuple[Outcome, ReadReport]:

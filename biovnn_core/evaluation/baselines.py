@@ -1,4 +1,4 @@
-"""Simple predictors that a network has to beat. Each maps a split to probabilities for its held-out lines."""
+"""Simple predictors that a network has to beat. Each maps a split to predictions for its held-out lines."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Split:
     expression
         Lines × all genes, as given.
     labels
-        Lines × targets, probabilities.
+        Lines × targets, the higher the more dependent.
     lineages
         A whole number for each line.
     own_column
@@ -139,7 +139,7 @@ ALWAYS: dict[str, Baseline] = {
 def cross_validate(
     methods: dict[str, Baseline], expression: pd.DataFrame, labels: pd.DataFrame, lineages: pd.Series, folds: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Each method's probabilities for the lines that a fold holds out, which are those with a fold from 0 up."""
+    """Each method's predictions for the lines that a fold holds out, which are those with a fold from 0 up."""
     data = (
         torch.tensor(expression.to_numpy(np.float32)).contiguous(),
         torch.tensor(labels.to_numpy(np.float32)).contiguous(),
@@ -147,8 +147,8 @@ def cross_validate(
         torch.tensor(expression.columns.get_indexer(labels.columns)),
     )
     predicted = {name: np.zeros(labels.shape, np.float32) for name in methods}
-    for fold in range(folds.max() + 1):
+    for fold in np.unique(folds[folds >= 0]):
         split = Split(*data, *(torch.from_numpy(np.flatnonzero(rows)) for rows in (folds != fold, folds == fold)))
         for name, method in methods.items():
-            predicted[name][folds == fold] = method(split).clamp(0, 1).numpy()
+            predicted[name][folds == fold] = method(split).numpy()
     return {name: values[folds >= 0] for name, values in predicted.items()}

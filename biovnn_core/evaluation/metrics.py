@@ -50,6 +50,14 @@ def gene_auroc(predicted: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> 
     return GeneAuroc(value, ((won - rivals * value) / pairs).astype(np.float32), null_variance / pairs**2)
 
 
+def pearson(predicted: np.ndarray, measured: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Each target's correlation within folds, so that a constant prediction scores 0."""
+    tables = (pd.DataFrame(np.where(np.isnan(measured), np.nan, table), dtype=float) for table in (predicted, measured))
+    first, second = ((table - table.groupby(folds).transform("mean")).fillna(0).to_numpy() for table in tables)
+    size = np.linalg.norm(first, axis=0) * np.linalg.norm(second, axis=0)
+    return (first * second).sum(axis=0) / size.clip(min=1e-6)
+
+
 def gene_auprc(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each target's average precision over all held-out lines."""
     from scipy.stats import rankdata

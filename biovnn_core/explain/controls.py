@@ -72,10 +72,11 @@ def later_release(
     others = baselines.cross_validate(
         baselines.ALWAYS,
         both.loc[trained.append(new)],
-        pd.concat([model.measured.graded, labels]),
+        pd.concat([model.measured.calls, labels]),
         lines.loc[trained.append(new), "lineage"],
         np.repeat([-1, 0], [len(trained), len(new)]),
     )
+    others = {method: predicted.clip(0, 1) for method, predicted in others.items()}
     evaluation = evaluate(
         {"model": mean_probability(model.final, inputs), **others},
         labels,

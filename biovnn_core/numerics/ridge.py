@@ -5,6 +5,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+MOST_STEPS = 200
+
 
 def centre(labels: Tensor) -> Tensor:
     """Labels less their target's mean, with 0 where one is missing."""
@@ -39,9 +41,19 @@ class Precision:
         weights = torch.cholesky_solve(labels, self.factor)
         if missing is None or not len(gapped := missing.any(0).nonzero()[:, 0]):
             return weights
-        # Targets were screened in batches, so few patterns of gaps occur.
-        patterns, pattern_of = missing[:, gapped].T.unique(dim=0, return_inverse=True)
-        for number, gaps in enumerate(patterns):
-            targets, rows = gapped[pattern_of == number], self.matrix[gaps]
-            weights[:, targets] -= rows.T @ torch.linalg.solve(rows[:, gaps], weights[:, targets][gaps])
+        # Find the labels for the missing cells that would give them no weight, by conjugate gradients. Every target
+        # may have gaps of its own, and this solves for all of them at once.
+        is_known, solved = ~missing[:, gapped], weights[:, gapped]
+        direction = error = -solved.masked_fill(is_known, 0)
+        size = error.square().sum(0)
+        enough = size * torch.finfo(size.dtype).eps ** 1.5
+        for _ in range(MOST_STEPS):
+            if (size <= enough).all():
+                break
+            change = self.matrix @ direction
+            solved += change * (size / torch.linalg.vecdot(direction, change, dim=0)).masked_fill_(size <= enough, 0)
+            error = -solved.masked_fill(is_known, 0)
+            size, before = error.square().sum(0), size
+            direction = error + direction * (size / before).nan_to_num_(posinf=0)
+        weights[:, gapped] = solved
         return weights.masked_fill_(missing, 0.0)

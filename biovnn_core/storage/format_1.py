@@ -34,6 +34,7 @@ def upgrade(manifest: Manifest, read: Read) -> tuple[Manifest, Read]:
         "measurements": {EXPRESSION: axes["genes"]},
         "features": [(EXPRESSION, gene) for gene in axes["features"]],
         "cut": None,
+        "drugs": {},
         "screened": axes["targets"],
         "lineages": [],
     }
@@ -64,6 +65,7 @@ def _additive_network(content: bytes, axes: dict[str, Any]) -> bytes:
     state |= {f"weight_{name}": table[values != 0] for name, table in weights.items()}
     state |= {f"cause_{name}": np.zeros(0, np.int32) for name in ("target", "slot", "candidate")}
     state["cause_probability"] = np.zeros(0, np.float32)
+    state["value_line"] = np.full((len(values), 4), np.nan, np.float32)
     state["precision"] = np.zeros((0, 0), np.float32)
     state["lineage_weight"] = state["line_weight"][:0]
     return safetensors.numpy.save(state)

@@ -12,7 +12,7 @@ import torch
 
 from biovnn_core.architectures.base import Blueprint, Network
 from biovnn_core.data.features import Feature
-from biovnn_core.data.outcomes import Outcome
+from biovnn_core.data.outcomes import Drug, Outcome
 from biovnn_core.evaluation.report import Evaluation
 from biovnn_core.model.dataset import Dataset
 from biovnn_core.model.manifest import Manifest
@@ -30,6 +30,7 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         "measurements": {kind: list(table.columns) for kind, table in measurements.items()},
         "features": model.blueprint.features,
         "targets": model.blueprint.targets,
+        "drugs": {name: [sorted(drug.genes), *drug[1:]] for name, drug in model.measured.drugs.items()},
         "screened": list(model.dataset.screen.values.columns),
         "lineages": model.blueprint.lineages,
         "druggable": None if model.druggable is None else sorted(model.druggable),
@@ -89,7 +90,8 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
         kind: pd.DataFrame(array(kind), lines.index, names, copy=False) for kind, names in axes["measurements"].items()
     }
     measured = pd.DataFrame(array("measured"), lines.index[: len(folds)], axes["screened"], copy=False)
-    outcome = Outcome(measured, axes["measured"], axes["cut"])
+    drugs = {name: Drug(frozenset(genes), *rule) for name, (genes, *rule) in axes["drugs"].items()}
+    outcome = Outcome(measured, axes["measured"], axes["cut"], drugs)
     features = [Feature(*feature) for feature in axes["features"]]
     blueprint = Blueprint(hierarchy, features, axes["targets"], [*map(outcome.genes_behind, targets)], axes["lineages"])
     settings, architecture = manifest.settings, manifest.architecture

@@ -14,7 +14,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from biovnn_core.architectures.base import Blueprint, Network, Screened, Task
+from biovnn_core.architectures.base import Block, Blueprint, Network, Screened, Task
 from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.files import replace_file
 from biovnn_core.common.progress import Epoch, OnProgress, Progress
@@ -44,6 +44,7 @@ class Fitter:
     blueprint: Blueprint
     settings: Settings
     screened: Screened
+    blocks: list[Block]
     lines: pd.DataFrame
     folds: np.ndarray
     checkpoints: Path | None
@@ -89,7 +90,7 @@ class Fitter:
         unfinished = finished.with_stem(f"network-{number}-epoch") if finished else None
         network, started = build(screened.inputs).to(device), time.perf_counter()
         history = architecture.fit(
-            network, Task(screened, rows, inner_folds, self.settings, seed, unfinished, on_epoch)
+            network, Task(screened, self.blocks, rows, inner_folds, self.settings, seed, unfinished, on_epoch)
         )
         pairs = sum(epoch.pairs for epoch in history) or int((~screened.calls[rows].isnan()).sum())
         seconds = sum(epoch.seconds for epoch in history) or time.perf_counter() - started

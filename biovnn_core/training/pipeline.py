@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from biovnn_core.architectures.base import Blueprint, Network, Screened
+from biovnn_core.architectures.base import Block, Blueprint, Network, Screened
 from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.common.settings import Settings
@@ -19,6 +19,7 @@ from biovnn_core.data.features import EXPRESSION
 from biovnn_core.data.matrices import some
 from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.model.dataset import Dataset
+from biovnn_core.model.effects import line_values
 from biovnn_core.model.manifest import FORMAT, Manifest
 from biovnn_core.model.model import Model, mean_probability
 from biovnn_core.model.preprocessing import Preprocessing
@@ -69,12 +70,17 @@ def train(
     belongs = pd.get_dummies(split_by["lineage"]).reindex(columns=blueprint.lineages)
     tables = [outcome.calls, outcome.graded, cohort.dependency.graded, belongs, replicates]
     screened = Screened(inputs[: len(folds)], *map(_tensor, tables))
+    blocks = [
+        Block(targets, screens, outcome.scales["falls"].iloc[targets.start])
+        for targets, screens in zip(outcome.screens(), cohort.dependency.screens(), strict=True)
+        if targets.stop > targets.start
+    ]
     data = _fingerprint(blueprint, lines, screened)
     if checkpoints:
         checkpoints /= _hash((FORMAT, data, settings), [])
         checkpoints.mkdir(parents=True, exist_ok=True)
     fitted = on_device(
-        device, Fitter(blueprint, settings, screened, split_by, folds, checkpoints, progress).fit_all, progress
+        device, Fitter(blueprint, settings, screened, blocks, split_by, folds, checkpoints, progress).fit_all, progress
     )
     del screened
     blueprint, networks, kept = _without_unused(blueprint, [fit.network for fit in fitted], inputs[: len(folds)])
@@ -116,7 +122,7 @@ def train(
         networks=networks,
         refit=refit,
         predictions=predictions,
-        evaluation=score(predictions, dataset, manifest, forest=forest),
+        evaluation=score(predictions, line_values(networks, final, folds, inputs), dataset, manifest, forest=forest),
         reactions=reference.reactions,
         drugs=reference.drugs[reference.drugs["gene"].isin(blueprint.targets)],
         druggable=reference.druggable and reference.druggable.intersection(blueprint.targets),

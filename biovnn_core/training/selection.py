@@ -36,7 +36,10 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
         deviation = cohort.expression.loc[screened, [feature.name for feature in wired]].std()
         most_variable = set(deviation.nlargest(MOST_PAPER_FEATURES).index)
         features = [feature for feature in wired if feature.name in most_variable]
-    targets = _targets(cohort, settings)
+    genes, drugs = (cohort.dependency.calls.iloc[:, columns] for columns in cohort.dependency.screens())
+    if as_paper and drugs.shape[1]:
+        raise InputError("The paper's networks knock out genes, and cannot take drugs. Use the additive architecture.")
+    targets = _gene_targets(cohort, settings, genes) if genes.shape[1] else []
 
     modelled = {*(feature.name for feature in features if feature.kind == EXPRESSION), *targets}
     hierarchy = hierarchy.keep(
@@ -56,6 +59,7 @@ def select(cohort: Cohort, settings: Settings) -> Blueprint:
             {**hierarchy.names, OUTSIDE: "Genes outside the pathways"},
         )
     lineages = sorted(cohort.lines.loc[screened, "lineage"].dropna().unique())
+    targets += list(drugs.columns)
     return Blueprint(hierarchy, features, targets, [*map(cohort.dependency.genes_behind, targets)], lineages)
 
 
@@ -65,22 +69,27 @@ def describe_selection(cohort: Cohort, settings: Settings, blueprint: Blueprint)
         rule = "those that were named"
     elif settings.targets == "default" and not ARCHITECTURES[settings.architecture].follows_paper:
         rule = f"those with at least {FEWEST_PER_CLASS} dependent and {FEWEST_PER_CLASS} nondependent lines"
+        if cohort.dependency.kind == "effect":
+            rule = f"those with at least {FEWEST_PER_CLASS} dependent lines"
     elif settings.targets == "default" and cohort.reference.druggable is None:
         rule = "the selective ones, since there is no DGIdb to tell the druggable"
     else:
         rule = f"by the rule {settings.targets!r}"
+    drugs = len(cohort.dependency.drugs)
+    screened = cohort.dependency.values.shape[1] - drugs
+    targets = [f"{len(blueprint.targets) - drugs:,} of the {screened:,} screened genes ({rule})"] if screened else []
+    targets += [f"{drugs:,} drugs"] if drugs else []
     return (
-        f"{len(blueprint.targets):,} of the {cohort.dependency.values.shape[1]:,} screened genes are targets ({rule}), "
-        f"and {blueprint.expressed:,} of the {cohort.expression.shape[1]:,} genes with expression are features."
+        f"The targets are {' and '.join(targets)}. {blueprint.expressed:,} of the {cohort.expression.shape[1]:,} "
+        "genes with expression are features."
     )
 
 
-def _targets(cohort: Cohort, settings: Settings) -> list[str]:
-    calls = cohort.dependency.calls
+def _gene_targets(cohort: Cohort, settings: Settings, calls: pd.DataFrame) -> list[str]:
     genes, rule, dependent, screened = calls.columns, settings.targets, calls.sum().astype(int), calls.count()
     share = dependent / screened
     if isinstance(rule, tuple):
-        return sorted({_screened(name, share) for name in rule})
+        return sorted({_screened(name, share) for name in rule if name not in cohort.dependency.drugs})
     if rule == "all":
         return list(genes[share.notna()])
 
@@ -92,7 +101,8 @@ def _targets(cohort: Cohort, settings: Settings) -> list[str]:
             "categories.tsv, or choose the selective targets."
         )
     if rule == "default" and not ARCHITECTURES[settings.architecture].follows_paper:
-        chosen = learnable
+        # Gene effect tells how strongly even a gene that every line needs is needed.
+        chosen = dependent >= FEWEST_PER_CLASS if cohort.dependency.kind == "effect" else learnable
     elif rule == "selective" or reference.druggable is None:
         chosen = learnable & share.between(*SELECTIVE_RANGE)
     else:

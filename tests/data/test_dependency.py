@@ -23,7 +23,7 @@ def test_kinds(rows, kind, probabilities):
     assert dependency.kind == kind
     assert list(dependency.values) == ["KRAS", "MYC", "TP53"]
     np.testing.assert_array_equal(dependency.values, np.genfromtxt(rows, delimiter=","))
-    np.testing.assert_array_equal(dependency.graded, probabilities)
+    np.testing.assert_array_equal(dependency.calls, np.floor(np.add(probabilities, 0.5)))
     assert ("-0.5" in dependency.label) == (kind == "effect")
 
 

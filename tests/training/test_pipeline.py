@@ -73,7 +73,8 @@ def test_calibration_recovers_known_weights():
     scores = 0.2 * torch.randn(40, 2000, 2, generator=generator)
     truth = torch.tensor([4.0, 0.0])
     labels = torch.bernoulli((scores @ truth - 0.5).sigmoid(), generator=generator)
-    weights, bias = calibrate(scores, labels)
+    weights, bias = calibrate(4 * scores, labels)
+    weights *= 4
     torch.testing.assert_close(weights.mean(0), truth, atol=0.15, rtol=0)
     assert float(bias.mean()) == pytest.approx(-0.5, abs=0.03)
 

@@ -4,44 +4,54 @@ import torch
 from torch import Tensor
 
 STEPS = 8
-# Prior deviations: of the weights that all targets share, and of one target's departure from them.
-COMMON_DEVIATION, OWN_DEVIATION, OVERALL_DEVIATION = 1.0, 0.25, 0.2
+# Prior standard deviations: of the weights that all targets share, and of one target's departure from them, in each
+# weight and in their overall size.
+COMMON_DEVIATION, LOGISTIC_DEVIATIONS, LINEAR_DEVIATIONS = 1.0, (0.25, 0.2), (0.06, 0.1)
 SOFTENING = 0.02
 
 
-def calibrate(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """Logistic regression for every target, with each one's weights drawn towards those that suit all.
+def logistic_gain(calls: Tensor) -> Tensor:
+    """One over the logistic curve's slope at each target's base rate. Scaled by it, one weight suits all targets."""
+    rate = _rate(calls)
+    return 1 / (rate * (1 - rate) + SOFTENING)
+
+
+def _rate(calls: Tensor) -> Tensor:
+    return (calls.nansum(1) + 0.5) / ((~calls.isnan()).sum(1) + 1)
+
+
+def calibrate(scores: Tensor, labels: Tensor, *, linear: bool = False) -> tuple[Tensor, Tensor]:
+    """Logistic or linear regression for every target, with each one's weights drawn towards those that suit all.
 
     Parameters
     ----------
     scores
-        Targets × lines × parts, in units of the labels.
+        Targets × lines × parts, scaled so that a weight of about 1 is right.
     labels
-        Targets × lines, probabilities, NaN where missing.
+        Targets × lines, NaN where missing: calls or, if ``linear``, standardised values.
 
     Returns
     -------
     The weights, targets × parts, and the biases.
     """
-    known = ~labels.isnan()
+    base = labels.new_zeros(len(labels)) if linear else _rate(labels).logit()
+    design = torch.nn.functional.pad(scores, (0, 1), value=1.0).masked_fill_(labels.isnan()[..., None], 0)
     labels = labels.nan_to_num()
-    rate = (labels.sum(1) + 0.5) / (known.sum(1) + 1)
-    # The logistic curve's slope at the base rate: one weight then suits rare and common dependencies alike.
-    gain = 1 / (rate * (1 - rate) + SOFTENING)
-    design = torch.nn.functional.pad(scores * gain[:, None, None], (0, 1), value=1.0) * known[..., None]
+    each, overall = LINEAR_DEVIATIONS if linear else LOGISTIC_DEVIATIONS
     parts = scores.shape[2]
     identity = torch.eye(parts, dtype=torch.float64, device=scores.device)
 
     common = identity.new_zeros(parts)
     own = identity.new_zeros(len(labels), parts + 1)
     for step in range(STEPS):
-        # A target may differ a little in each weight, and more in their overall size.
-        covariance = OWN_DEVIATION**2 * identity + OVERALL_DEVIATION**2 * common.outer(common)
+        covariance = each**2 * identity + overall**2 * common.outer(common)
         prior = torch.block_diag(covariance.inverse(), identity.new_full((1, 1), 0.5))
-        coefficients = own + torch.cat([common.expand(len(own), -1), rate.logit()[:, None]], dim=1)
-        fitted = (design @ coefficients.float()[..., None])[..., 0].sigmoid()
+        coefficients = own + torch.cat([common.expand(len(own), -1), base[:, None]], dim=1)
+        fitted = (design @ coefficients.float()[..., None])[..., 0]
+        fitted = fitted if linear else fitted.sigmoid()
+        variance = torch.ones_like(fitted) if linear else fitted * (1 - fitted)
         gradient = (design.mT @ (labels - fitted)[..., None]).double()
-        curvature = (design.mT @ (design * (fitted * (1 - fitted))[..., None])).double()
+        curvature = (design.mT @ (design * variance[..., None])).double()
 
         # One Newton step on everything: eliminate each target's own unknowns, then solve for the common ones.
         coupling = curvature[:, :, :parts]
@@ -54,4 +64,4 @@ def calibrate(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         length = 0.5 if step < 2 else 1.0
         common += length * shift
         own += length * (solved[..., 0] - solved[..., 1:] @ shift).clamp(-1, 1)
-    return ((own[:, :parts] + common) * gain[:, None]).float(), (own[:, parts] + rate.logit()).float()
+    return (own[:, :parts] + common).float(), (own[:, parts] + base).float()

@@ -102,8 +102,9 @@ class Evidence:
         """Weigh every candidate for centred labels, lines × targets, given targets × candidates of log prior odds."""
         solved = self.precision.solve(labels, missing)
         total = torch.linalg.vecdot(labels, solved, dim=0).clamp(min=1e-12)[:, None]
-        lines, count = (~missing).sum(0)[:, None], len(self.information)
-        scores = (solved.T @ self.columns).div_(self.deviation)
+        lines, count = (~missing).sum(0)[:, None].clamp(min=1), len(self.information)
+        # S is that of all lines, so a target with gaps has its scores scaled up to match, and its weights too.
+        scores = (solved.T * self._gap_factor(lines) @ self.columns).div_(self.deviation)
         z_squared = scores.square().div_(self.information).mul_(lines / total)
 
         log_factors = torch.empty_like(log_prior)
@@ -134,6 +135,9 @@ class Evidence:
         set_odds[rows[gives_way], places[gives_way]] = -torch.inf
         shortlist = torch.cat([columns, count + sets], dim=1)
         return Weighing(scores, total, lines, log_factors, shortlist, torch.cat([column_odds, set_odds], dim=1))
+
+    def _gap_factor(self, lines: Tensor) -> Tensor:
+        return (len(self.columns) / lines).sqrt()
 
     def _set_factors(self, scores: Tensor, total: Tensor, lines: Tensor, *, out: Tensor) -> None:
         by_column = scores.T.contiguous()
@@ -183,7 +187,7 @@ class Evidence:
                 pair, member = values.nonzero().T
                 found.append((places[pair], members[pair, member], values[pair, member]))
         places, columns, values = map(torch.cat, zip(*found, strict=True))
-        return places, columns, values / self.deviation[columns]
+        return places, columns, values * self._gap_factor(lines[places, 0]) / self.deviation[columns]
 
 
 def _fit(explained: Tensor, lines: Tensor) -> Tensor:

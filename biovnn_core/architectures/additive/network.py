@@ -38,6 +38,7 @@ class AdditiveNetwork(Network):
     centre: Tensor
     relevance: Tensor
     precision: Tensor
+    value_line: Tensor
 
     def __init__(self, blueprint: Blueprint, anchors: Tensor) -> None:
         super().__init__(blueprint)
@@ -50,6 +51,8 @@ class AdditiveNetwork(Network):
         self.register_buffer("relevance", torch.zeros(features))
         lines = len(anchors) if features > blueprint.expressed else 0
         self.register_buffer("precision", torch.zeros(lines, lines))
+        # A continuous target's value is an intercept plus a rate times its log-odds; two offsets give its interval.
+        self.register_buffer("value_line", torch.full((targets, 4), torch.nan))
         self.bias = nn.Parameter(torch.zeros(targets))
         self.line_weight = nn.Parameter(torch.zeros(targets, len(anchors)))
         self.lineage_weight = nn.Parameter(torch.zeros(len(blueprint.lineages), len(anchors)))
@@ -159,6 +162,11 @@ class AdditiveNetwork(Network):
         likeness = activations @ self._anchor_activations.T
         columns = torch.cat([activations, likeness @ self.lineage_weight.T], dim=1)
         return self.bias + likeness @ self.line_weight.T + self._weights.apply(columns, len(self.bias))
+
+    def values(self, log_odds: Tensor) -> Tensor:
+        intercept, rate, below, above = self.value_line.T
+        value = intercept + rate * log_odds
+        return torch.stack([value, value + below, value + above])
 
     def forward(self, expression: Tensor, target: int) -> Tensor:
         return self.bias[target] + self.weighted_sum(expression, self._feature_weights(target))

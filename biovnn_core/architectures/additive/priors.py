@@ -1,7 +1,7 @@
 """The candidate causes, and where to look first for a target's, before any label is seen."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -54,9 +54,13 @@ class Priors:
     common: np.ndarray
     particular: sparse.csr_array
 
-    def log_odds(self, targets: slice) -> Tensor:
-        """Some targets × candidates."""
-        return torch.from_numpy(self.particular[targets].toarray() + self.common).log_()
+    def of(self, targets: slice) -> "Priors":
+        """The same for some targets."""
+        return replace(self, particular=self.particular[targets])
+
+    def log_odds(self) -> Tensor:
+        """Targets × candidates."""
+        return torch.from_numpy(self.particular.toarray() + self.common).log_()
 
 
 @lru_cache(maxsize=1)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from biovnn_core.evaluation.report import LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
 from biovnn_core.figures.chart import BLUE, GREY, ORANGE, SKY, Chart, figure, guide, points, text
-from biovnn_core.numerics.statistics import FDR
 
 VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE}
 
@@ -33,45 +32,14 @@ def target_map(table: pd.DataFrame) -> Chart:
             x={"title": "Share of lines that are dependent", "tickformat": ".0%", "range": [-0.02, 1.02]},
             y={"title": "Held-out AUROC"},
             shapes=[guide(y=0.5)],
-            annotations=_labels(best["dependent_share"], best["auroc"], gaps=(0.07, 0.045)),
+            annotations=point_labels(best["dependent_share"], best["auroc"], gaps=(0.07, 0.045)),
             showlegend=True,
         ),
         table,
     )
 
 
-def volcano(table: pd.DataFrame, title: str) -> Chart:
-    """Effect size against significance, from ``compare_group``."""
-    tested = table.dropna(subset="p").sort_values("p")
-    height = -np.log10(tested["p"].clip(lower=1e-300))
-    found, more = tested["q"] < FDR, tested["difference"] > 0
-    traces = []
-    for name, kept, colour in [
-        ("No difference", ~found, GREY),
-        ("Less needed", found & ~more, BLUE),
-        ("More needed", found & more, ORANGE),
-    ]:
-        rows, name = tested[kept], f"{name} ({kept.sum():,})"
-        traces.append(
-            points(rows, rows["difference"], height[kept], name=name, colour=colour, hover=rows.index, size=6)
-        )
-    return Chart(
-        title,
-        "Measured dependencies, not predictions. Genes to the right are needed more often in the first group; coloured "
-        f"ones pass a false discovery rate of {FDR:.0%}.",
-        figure(
-            traces,
-            x={"title": "Dependent share in the group, less that in the other", "range": [-1.05, 1.05]},
-            y={"title": "−log₁₀ p (Fisher's exact test)"},
-            shapes=[guide(x=0)],
-            showlegend=True,
-            annotations=_labels(tested["difference"][found], height[found], gaps=(0.15, 0.06 * height.max())),
-        ),
-        table,
-    )
-
-
-def _labels(x: pd.Series, y: pd.Series, *, gaps: tuple[float, float], count: int = 12) -> list[dict[str, Any]]:
+def point_labels(x: pd.Series, y: pd.Series, *, gaps: tuple[float, float], count: int = 12) -> list[dict[str, Any]]:
     """Names above the first points, skipping any that would touch one already placed."""
     placed: list[dict[str, Any]] = []
     for gene in x.index[: 5 * count]:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from biovnn_core.explain.groups import Choice, group_differences, two_groups
 from biovnn_core.figures.chart import Chart
-from biovnn_core.figures.targets import volcano
+from biovnn_core.figures.groups import volcano
 from biovnn_core.model.model import Model
 
 

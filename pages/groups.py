@@ -1,11 +1,14 @@
 """The dependencies that set one group of lines apart from another."""
 
+import json
+
 import streamlit as st
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.lines import split_names
 from biovnn_core.explain.groupings import YES
-from biovnn_core.explain.groups import find_group
+from biovnn_core.explain.groups import Choice, find_group
+from biovnn_core.explain.lesions import LESIONS, Lesion, find_lesion, lesion_genes, usual_gene
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.views.groups import comparison
 
@@ -13,13 +16,28 @@ from ui import address, models, parts, pickers
 from ui.messages import plain
 
 REST = "rest"
+WHY_LINEAGE = "A group that is common in one lineage otherwise seems to need whatever that lineage needs."
+SOURCES = {"column": "By a column", "lesion": "By a lesion", "list": "A pasted list"}
 
 model = models.current()
-source = address.view("Group", "from", {"column": "By a column", "list": "A pasted list"}, label_visibility="collapsed")
+source = address.view("Group", "from", SOURCES, label_visibility="collapsed")
 groups, notes = pickers.all_groupings(model)
 screened = groups.iloc[: len(model.folds)]
-lines: str | list[str]
-if source == "list":
+lines: Choice
+if source == "lesion":
+    left, middle, right = st.columns([4, 3, 4], vertical_alignment="bottom")
+    with left:
+        kind = address.view("Lines that have", "lesion", {kind: kind.capitalize() for kind in LESIONS})
+    with middle:
+        gene = address.search(
+            "This gene",
+            "altered",
+            json.dumps([[gene, gene, ""] for gene in lesion_genes(model, kind)]),
+            default=usual_gene(model, kind),
+            find=lambda name: find_lesion(model, Lesion(kind, name)).gene,
+        )
+    lines = Lesion(kind, gene)
+elif source == "list":
     left, right = st.columns([7, 4])
     with left:
         lines = split_names(
@@ -55,10 +73,18 @@ with right:
     against = address.pick(
         "Against", "against", list(others), name=others.__getitem__, help="The rest leaves out lines with no value."
     )
-druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
+with st.container(horizontal=True, vertical_alignment="center"):
+    # Each kind of group keeps a choice of its own, since genotype is compared within lineages unless the user objects.
+    if group.is_genotype:
+        within_lineage = not address.switch("Ignore lineage", "across", help=WHY_LINEAGE)
+    else:
+        within_lineage = address.switch("Hold lineage equal", "stratified", help=WHY_LINEAGE)
+    druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
 for note in notes:
     st.warning(plain(note))
-chart, lost = comparison(model, lines, None if against == REST else against, groups, druggable=druggable)
+chart, lost = comparison(
+    model, lines, None if against == REST else against, groups, druggable=druggable, within_lineage=within_lineage
+)
 for note in lost:
     st.warning(plain(note))
 

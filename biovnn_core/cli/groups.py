@@ -23,8 +23,15 @@ def group(
     name: Name,
     where: Annotated[str | None, typer.Option(help="COLUMN=VALUE, such as lineage=Skin.")] = None,
     listed: Annotated[Path | None, typer.Option("--lines", help="A file that lists the group's lines.")] = None,
+    lost: Annotated[str | None, typer.Option(help="The lines that have lost this gene.")] = None,
+    mutated: Annotated[str | None, typer.Option(help="The lines in which this gene is mutated.")] = None,
+    amplified: Annotated[str | None, typer.Option(help="The lines that have amplified this gene.")] = None,
     against: Annotated[
         str | None, typer.Option(help="COLUMN=VALUE. By default, the other lines that have a value.")
+    ] = None,
+    within_lineage: Annotated[
+        bool | None,
+        typer.Option("--within-lineage/--across-lineages", help="Hold lineage equal; the default for genotype."),
     ] = None,
     metadata: Metadata = None,
     out: Out = None,
@@ -33,15 +40,19 @@ def group(
     """The dependencies that set one group of lines apart from another."""
     from biovnn_core.data.lines import read_names
     from biovnn_core.explain.groupings import LISTED, YES
+    from biovnn_core.explain.groups import choose_group
 
     model = open_model(name)
     groups = read_groupings(model, metadata)
-    if metadata and LISTED in groups and not listed:
+    if metadata and LISTED in groups and not (listed or lost or mutated or amplified):
         where = where or f"{LISTED}={YES}"
-    if bool(where) == bool(listed):
-        raise InputError("Name the group with either --where COLUMN=VALUE or --lines FILE.")
-    chart, lost = views.groups.comparison(model, read_names(listed) if listed else str(where), against, groups)
-    say("\n".join([*lost, f"{chart.title}."]))
+    choice = choose_group(read_names(listed) if listed else where, lost=lost, mutated=mutated, amplified=amplified)
+    if choice is None or (where and listed):
+        raise InputError(
+            "Name the group with either --where COLUMN=VALUE, --lines FILE, --lost G, --mutated G or --amplified G."
+        )
+    chart, notes = views.groups.comparison(model, choice, against, groups, within_lineage=within_lineage)
+    say("\n".join([*notes, f"{chart.title}.", chart.caption]))
     write_chart(model, chart, out, figure)
 
 

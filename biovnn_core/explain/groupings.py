@@ -1,4 +1,4 @@
-"""Columns that sort lines into groups, from a model's metadata or from a user's table."""
+"""Columns that sort lines into groups, from a model's metadata and genotype or from a user's table."""
 
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -6,7 +6,9 @@ from typing import TypeAlias
 import pandas as pd
 
 from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.data.features import MUTATION, TRAIT, Feature
 from biovnn_core.data.lines import find_lines, read_lines
+from biovnn_core.data.variants import CANCER_GENES
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.io.sources import Source
@@ -17,6 +19,15 @@ MOST_VALUES = 100
 MOST_CODES = 6
 # A table of names alone becomes this column.
 LISTED, YES, NO = "listed", "yes", "no"
+MUTANT, WILD_TYPE = "mutated", "wild type"
+# This many of the most often mutated genes become columns, and as many known cancer genes, lest long genes take all.
+MUTATED_GENES = 25
+FEWEST_MUTANTS = 3
+# What else may be typed for the two classes of a trait or a mutation, as `_bare` spells it.
+_SPELLINGS = {
+    **dict.fromkeys(["1", "yes", "true", "mutant", "msi", "msi-h"], (YES, MUTANT)),
+    **dict.fromkeys(["0", "no", "false", "wt", "mss"], (NO, WILD_TYPE)),
+}
 
 Metadata: TypeAlias = Source | pd.DataFrame
 
@@ -70,15 +81,39 @@ def find_value(groups: pd.DataFrame, choice: str) -> tuple[pd.Series, str]:
     column, typed = grouping(groups, title), choice.removeprefix(f"{title}=")
     values = {_bare(value): value for value in column.unique()}
     if _bare(typed) not in values:
+        typed = next((value for value in _SPELLINGS.get(_bare(typed), ()) if _bare(value) in values), typed)
+    if _bare(typed) not in values:
         error = unknown(str(column.name), typed, values.values())
         few = f" {column.name} has the values {'; '.join(values.values())}." if len(values) <= MOST_CODES else ""
         raise InputError(f"{error}{few}")
     return column, values[_bare(typed)]
 
 
+def is_genotype(model: Model, column: pd.Series) -> bool:
+    """Whether a column of :func:`groupings` is one of the model's own traits or mutations."""
+    own = _genotype_groups(model)
+    return column.name in own and column.equals(own[column.name])
+
+
 @cached
 def _own_groups(model: Model) -> pd.DataFrame:
-    return _useful_groups(model.lines.drop(columns=["name", "patient"]))
+    genotype = _genotype_groups(model)
+    metadata = model.lines.drop(columns=["name", "patient", *genotype], errors="ignore")
+    return _useful_groups(metadata).join(genotype)
+
+
+@cached
+def _genotype_groups(model: Model) -> pd.DataFrame:
+    tables, columns = model.dataset.measurements, {}
+    for trait, values in tables.get(TRAIT, pd.DataFrame()).items():
+        columns[trait] = values.map({1: YES, 0: NO}) if values.dropna().isin([0, 1]).all() else values.astype(float)
+    if MUTATION in tables:
+        mutants = tables[MUTATION].iloc[: len(model.folds)].sum()
+        mutants = mutants[mutants >= FEWEST_MUTANTS]
+        known = mutants[mutants.index.isin(CANCER_GENES)]
+        for gene in sorted({*mutants.nlargest(MUTATED_GENES).index, *known.nlargest(MUTATED_GENES).index}):
+            columns[Feature(MUTATION, gene).label] = tables[MUTATION][gene].map({1: MUTANT, 0: WILD_TYPE})
+    return _useful_groups(pd.DataFrame(columns, model.lines.index))
 
 
 def _useful_groups(table: pd.DataFrame) -> pd.DataFrame:

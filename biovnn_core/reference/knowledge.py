@@ -26,7 +26,7 @@ class Reference:
     reactions
         ``gene``, ``reaction_id`` and ``reaction``; empty without Reactome's reactions.
     drugs
-        ``gene``, ``drug`` and ``approved``, which is missing where DGIdb does not say; empty without DGIdb.
+        ``gene``, ``drug``, and where DGIdb says, ``approved``, ``interaction`` and ``score``; empty without DGIdb.
     druggable
         The genes with a DGIdb category and an interaction; None unless both files were there.
     files
@@ -84,11 +84,11 @@ def read_reference(
             f"{name_of(relations)} gives no parent to {top:,} of the {len(hierarchy) - 1:,} gene sets, so the "
             "hierarchy is nearly flat. Check that it is whole and belongs with the GMT."
         )
-    drugs = pd.DataFrame(columns=["gene", "drug", "approved"], dtype="str").astype({"approved": "boolean"})
+    drugs = dgidb.as_interactions(pd.DataFrame())
     druggable = None
     if interactions:
-        drugs, interacting = dgidb.read_interactions(interactions)
-        druggable = interacting & dgidb.read_categories(categories) if categories else None
+        drugs, claims = dgidb.read_interactions(interactions)
+        druggable = dgidb.read_categories(categories, claims).intersection(claims.values()) if categories else None
     read = [sets, relations, names, reactions, interactions, interactions and categories]
     return Reference(
         hierarchy,

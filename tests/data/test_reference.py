@@ -98,8 +98,27 @@ def test_interactions(column):
     drugs, genes = read_interactions(
         upload("\n".join(["# version 5", "Saved in May", f"gene_name|drug_name|{column}", *rows]))
     )
-    assert drugs.to_numpy().tolist() == [["AARS1", "A", True], ["KRAS", '5"-B', False], ["KRAS", "C", pd.NA]]
-    assert genes == {"AARS1", "KRAS", "MYC"}
+    assert drugs.to_numpy()[:, :3].tolist() == [["AARS1", "A", True], ["KRAS", '5"-B', False], ["KRAS", "C", pd.NA]]
+    assert set(genes.values()) == {"AARS1", "KRAS", "MYC"}
+
+
+def test_placeholders_are_no_names_and_prefixed_claims_resolve(tmp_path):
+    rows = [
+        "gene_claim_name|gene_name|interaction_type|interaction_score|drug_claim_name|drug_name",
+        "NCBIGENE:3845|NULL|NULL|NULL|AMG 510|SOTORASIB",
+        "KRAS|KRAS|inhibitor|2.5|AMG 510|SOTORASIB",
+        "KRAS|KRAS|inhibitor|9|392|CHEMBL:CHEMBL1627429",
+        "UNIPROT:P15056|BRAF|NULL|1|Plx-4720|CHEMBL72862",
+        "ENSEMBL:ENSG00000136997|NULL|NULL|1|Omomyc|NULL",
+        "19|NULL|agonist|1|A|A",
+    ]
+    (tmp_path / "interactions.tsv").write_bytes(upload("\n".join(rows)).content)
+    categories = "name|category\nNCBIGENE:3845|ENZYME\nUNIPROT:P15056|KINASE\nENSEMBL:ENSG00000136997|OTHER"
+    (tmp_path / "categories.tsv").write_bytes(upload(categories).content)
+    reference = read_reference(tmp_path)
+    assert reference.drugs["drug"].tolist() == ["PLX-4720", "SOTORASIB", "OMOMYC"]
+    assert reference.drugs.loc[1, ["gene", "interaction", "score"]].tolist() == ["KRAS", "inhibitor", 2.5]
+    assert reference.druggable == {"BRAF", "KRAS", "MYC"}
 
 
 @pytest.mark.parametrize(

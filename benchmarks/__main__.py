@@ -21,7 +21,7 @@ PARTS = {
     "specificity": "drivers.specificity",
     "known_genes": "drivers.known_genes",
     "later": "accuracy.later",
-    "tumours": "accuracy.tumours",
+    "tumours": "tissue.tumours",
     "null": "discoveries.null",
     "findings": "discoveries.findings",
     "paper_network": "paper_network.measure",

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from benchmarks.cohorts import COHORTS, DRUGGABLE, files, load, plant
 from biovnn_core.common.settings import Settings
@@ -14,7 +13,6 @@ from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.controls import compare_folds, fold_scores, later_release
 from biovnn_core.explain.dense import gene_clusters
-from biovnn_core.explain.neighbours import resemblance
 from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.explain.separation import separation_scan
 from biovnn_core.numerics.statistics import FDR
@@ -70,19 +68,6 @@ def later(data: Path, device: str) -> pd.DataFrame:
     return table.assign(
         trained=len(model.folds), new=(genes["dependent"] + genes["nondependent"]).max(), scored=genes["scored"].sum()
     )
-
-
-def tumours(data: Path, device: str) -> dict[str, float]:
-    """Whether a model of cell lines tells receptor status in TCGA breast tumours, given as raw counts."""
-    model = train(load(data, "rnaseq"), DRUGGABLE, device=device)
-    samples = model.read_samples(data / "formats" / "tcga_brca_counts.tsv.gz")
-    predicted = model.predict(samples)
-    status = pd.read_csv(data / "formats" / "tcga_brca_status.csv", index_col=0)
-    results = {"tumours": len(predicted), "unlike_training": resemblance(model, samples)["unlike"].sum()}
-    for gene, receptor in [("ESR1", "ER"), ("ERBB2", "HER2")]:
-        known = status[receptor][status[receptor].isin(["Positive", "Negative"])]
-        results[f"{gene}_auroc"] = roc_auc_score(known == "Positive", predicted.loc[known.index, gene])
-    return results
 
 
 def forest(data: Path, device: str) -> dict[str, float]:

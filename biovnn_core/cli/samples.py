@@ -1,12 +1,14 @@
 """Commands about lines and new samples."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import biovnn_core
 from biovnn_core import views
-from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart, write_matrix
+from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart, write_matrix, write_table
+from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
     from biovnn_core.model.model import Model
@@ -15,6 +17,20 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
 File = Annotated[Path | None, typer.Option(help="Expression of new samples, where --sample is one of them.")]
+Mutations = Annotated[
+    list[Path] | None, typer.Option(help="The samples' MAF, list of protein changes or 0/1 matrix. May be repeated.")
+]
+CopyNumber = Annotated[Path | None, typer.Option(help="The samples' copy number by gene, on any usual scale.")]
+Traits = Annotated[Path | None, typer.Option(help="A table of the samples' traits, such as MSI.")]
+Tissue = Annotated[
+    bool | None,
+    typer.Option("--tissue/--no-tissue", help="Whether they hold stroma and immune cells. By default, found out."),
+]
+LengthBias = Annotated[
+    bool | None,
+    typer.Option("--length-bias/--no-length-bias", help="Whether values grow with gene length. By default, found out."),
+]
+Shrink = Annotated[bool, typer.Option(help="Be less confident about samples from another platform.")]
 
 
 @app.command()
@@ -25,14 +41,31 @@ def predict(
     spread: Annotated[
         Path | None, typer.Option(help="Also write how much the folds disagree, in the same layout.")
     ] = None,
+    findings: Annotated[Path | None, typer.Option(help="Also write what was found in each sample.")] = None,
+    mutations: Mutations = None,
+    copy_number: CopyNumber = None,
+    traits: Traits = None,
+    tissue: Tissue = None,
+    length_bias: LengthBias = None,
+    shrink: Shrink = True,
 ) -> None:
     """Probabilities of dependency: a row per sample, a column per target."""
     model = open_model(name)
-    samples = model.read_samples(*files)
+    samples = model.read_samples(
+        *files,
+        mutations=mutations,
+        copy_number=copy_number,
+        traits=traits,
+        tissue=tissue,
+        length_bias=length_bias,
+        shrink=shrink,
+    )
     say("\n".join(views.readings.reading_notes(model, samples)))
     write_matrix(model, model.predict(samples), out)
     if spread:
         write_matrix(model, model.spread(samples), spread)
+    if findings:
+        write_table(model, biovnn_core.resemblance(model, samples), findings)
 
 
 @app.command()
@@ -42,18 +75,37 @@ def rank(
     file: File = None,
     out: Out = None,
     figure: Figure = None,
+    mutations: Mutations = None,
+    copy_number: CopyNumber = None,
+    traits: Traits = None,
+    tissue: Tissue = None,
+    length_bias: LengthBias = None,
+    shrink: Shrink = True,
 ) -> None:
     """One line's or sample's targets, the most unusual dependency first."""
     model = open_model(name)
-    profile = model.profile(sample, read_sample_file(model, file, sample))
+    samples = read_sample_file(
+        model,
+        file,
+        sample,
+        mutations=mutations,
+        copy_number=copy_number,
+        traits=traits,
+        tissue=tissue,
+        length_bias=length_bias,
+        shrink=shrink,
+    )
+    profile = model.profile(sample, samples)
     say(profile.label)
     write_chart(model, views.samples.ranking(model, profile), out, figure)
 
 
-def read_sample_file(model: "Model", file: Path | None, sample: str) -> "Samples | None":
-    """Read the file that a sample is in, if there is one, and say how it was read."""
+def read_sample_file(model: "Model", file: Path | None, sample: str, **options: Any) -> "Samples | None":
+    """Read the file that a sample is in, if there is one, with ``read_samples``'s options, and say what was found."""
     if file is None:
+        if not options.pop("shrink", True) or any(value not in (None, []) for value in options.values()):
+            raise InputError("Genotype, --tissue, --length-bias and --shrink are about new samples. Give their --file.")
         return None
-    samples = model.read_samples(file)
+    samples = model.read_samples(file, **options)
     say("\n".join(views.readings.reading_notes(model, samples, sample=model.profile(sample, samples).name)))
     return samples

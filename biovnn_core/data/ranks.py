@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 REFERENCE_LINES = 32
+# The usual log2(TPM+1) at some percentiles of a human transcriptome.
+_PERCENTILES, _LEVELS = (0, 0.2, 0.5, 0.9, 0.99, 1), (0, 0.3, 2.4, 5.8, 8.5, 13)
 
 
 def percentiles(values: np.ndarray) -> np.ndarray:
@@ -22,9 +24,24 @@ def percentiles(values: np.ndarray) -> np.ndarray:
     return result
 
 
+def to_levels(shares: np.ndarray) -> np.ndarray:
+    """Percentiles as a rough log2(TPM+1), which lets samples of any unit be mixed, or divided by length."""
+    return np.interp(shares, _PERCENTILES, _LEVELS).astype(np.float32)
+
+
+def from_levels(levels: np.ndarray) -> np.ndarray:
+    """The inverse of :func:`to_levels`."""
+    return np.interp(levels, _LEVELS, _PERCENTILES).astype(np.float32)
+
+
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """Evenly spaced rows, no more than ``most``."""
+    return rows[:: max(math.ceil(len(rows) / most), 1)]
+
+
 def reference_lines(training: np.ndarray) -> np.ndarray:
-    """The evenly spaced rows that stand for the training distribution."""
-    return training[:: math.ceil(len(training) / REFERENCE_LINES)]
+    """The rows that stand for the training distribution."""
+    return evenly(training, REFERENCE_LINES)
 
 
 def match_distribution(values: np.ndarray, training: np.ndarray, as_percentiles: bool) -> np.ndarray:

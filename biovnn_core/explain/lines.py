@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 import torch
 
+from biovnn_core.data.ranks import percentiles
 from biovnn_core.explain.cache import cached
 from biovnn_core.model.dataset import HELD_OUT
 from biovnn_core.model.model import Model, Profile, mean_probability
 
 UNKNOWN = "Unknown"
+NOT_EXPRESSED, ON_INFILTRATE = "Not expressed", "Rests on the infiltrate"
+# In log2(TPM+1); where training had another unit, the lowest genes of a sample stand in.
+SILENT_LEVEL, SILENT_SHARE = 0.5, 0.1
+LEAST_EXCESS = 0.05
 
 
 def lineages(model: Model) -> pd.Series | None:
@@ -51,7 +56,8 @@ def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
     """A line's or sample's targets, the most unusual dependency first.
 
     ``excess`` is the ``predicted`` probability less the ``typical`` one among the screened lines. Ranking by
-    probability would put first the genes that every cell needs.
+    probability would put first the genes that every cell needs. Targets with a ``caveat`` come last: those
+    that are not expressed, and in tissue those that owe most of their excess to genes of the infiltrate.
     """
     if profile.line is None:
         predicted = mean_probability(profile.networks, profile.inputs)[0]
@@ -65,4 +71,30 @@ def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
     else:
         table["spread"] = model.disagreement(profile.inputs)[0]
     known = model.targets[["auroc", "predictable", "common_essential", "druggable", "drugs"]]
-    return table.join(known).sort_values("excess", ascending=False)
+    table["caveat"] = ""
+    if profile.tissue:
+        table.loc[_rests_on_infiltrate(model, profile, table), "caveat"] = ON_INFILTRATE
+    table.loc[table.index.isin(_silent_genes(model, profile)), "caveat"] = NOT_EXPRESSED
+    table = table.join(known).sort_values("excess", ascending=False)
+    return table.sort_values("caveat", key=lambda caveat: caveat != "", kind="stable")
+
+
+def _silent_genes(model: Model, profile: Profile) -> pd.Index:
+    """Any gene that is as low in the sample as the model's genes are where they are silent in training."""
+    genes = model.preprocessing.genes
+    values = profile.expression.reindex(genes).to_numpy()
+    reference = model.preprocessing.reference[:, : len(genes)]
+    if 0 <= np.nanmin(reference) < SILENT_LEVEL and np.nanmax(reference) <= 20:
+        share = (reference[:, ~np.isnan(values)] < SILENT_LEVEL).mean()
+    else:
+        low = percentiles(reference)[:, ~np.isnan(values)]
+        share = (low < SILENT_SHARE).mean()
+    return profile.expression.index[profile.expression <= np.nanquantile(values, share, method="lower")]
+
+
+def _rests_on_infiltrate(model: Model, profile: Profile, table: pd.DataFrame) -> pd.Series:
+    """Whether over half of each excess goes when the genes that the infiltrate raises count as unmeasured."""
+    inputs = profile.inputs.clone()
+    inputs[:, np.flatnonzero(model.corrector.purifier.infiltrate_genes)] = torch.nan
+    rest = mean_probability(profile.networks, inputs)[0] - table["typical"]
+    return (table["excess"] > LEAST_EXCESS) & (rest < table["excess"] / 2)

@@ -11,15 +11,12 @@ from biovnn_core.model.model import SAMPLES_AT_ONCE, Model, Profile
 from biovnn_core.model.preprocessing import Samples
 
 VARIABLE_GENES = 2000
-# A sample is unlike the training data if this share of the screened lines has a closer neighbour than it has.
-FAMILIAR_SHARE = 0.99
-THRESHOLD_LINES = 1000
 
 
 @cached
-def _space(model: Model) -> tuple[Tensor, Tensor, float]:
-    """The most variable features, the screened lines as unit vectors in them, and the least familiar similarity."""
-    screened = model.inputs[: len(model.folds)]
+def _space(model: Model) -> tuple[Tensor, Tensor]:
+    """The most variable genes, and the screened lines as unit vectors in them."""
+    screened = model.inputs[: len(model.folds), : len(model.preprocessing.genes)]
     genes = (
         (screened - screened.nanmean(0))
         .square_()
@@ -28,10 +25,7 @@ def _space(model: Model) -> tuple[Tensor, Tensor, float]:
         .topk(min(VARIABLE_GENES, screened.shape[1]))
         .indices
     )
-    lines = _unit(screened[:, genes])
-    rows = torch.arange(0, len(lines), -(-len(lines) // THRESHOLD_LINES))
-    closest = (lines[rows] @ lines.T).scatter_(1, rows[:, None], -1.0).amax(1)
-    return genes, lines, float(closest.quantile(1 - FAMILIAR_SHARE))
+    return genes, _unit(screened[:, genes])
 
 
 def _unit(rows: Tensor) -> Tensor:
@@ -40,22 +34,21 @@ def _unit(rows: Tensor) -> Tensor:
 
 def _similarity(model: Model, inputs: Tensor) -> Tensor:
     """Correlations with the screened lines, over the variable genes that each sample has."""
-    genes, lines, _ = _space(model)
+    genes, lines = _space(model)
     values = inputs[:, genes]
     return _unit(values) @ lines.T / ((~values.isnan()).float() @ lines.square().T).sqrt().clamp(min=1e-6)
 
 
 def resemblance(model: Model, samples: Samples) -> pd.DataFrame:
-    """By sample: its gene ``coverage``, its ``nearest`` line, their ``similarity``, and if it is ``unlike`` all."""
+    """By sample: its gene ``coverage``, the ``nearest`` line and its ``similarity`` once corrected, and findings."""
     best = [_similarity(model, rows).max(1) for rows in samples.inputs.split(SAMPLES_AT_ONCE)]
     similarity, nearest = (torch.cat(part).numpy() for part in zip(*best, strict=True))
-    return (
-        samples.coverage.rename_axis("sample")
-        .to_frame("coverage")
-        .assign(
-            nearest=model.lines["name"].to_numpy()[nearest], similarity=similarity, unlike=similarity < _space(model)[2]
-        )
+    near = samples.coverage.to_frame("coverage").assign(
+        nearest=model.lines["name"].to_numpy()[nearest], similarity=similarity
     )
+    # What is left of a foreign sample resembles every line a little, and that means nothing.
+    near.loc[samples.findings["unlike"], ["nearest", "similarity"]] = np.nan
+    return near.join(samples.findings).rename_axis("sample")
 
 
 def nearest_lines(model: Model, profile: Profile, genes: list[str], *, count: int = 10) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """The one object that users hold: DataFrames in, DataFrames out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,14 @@ from torch import Tensor
 from biovnn_core.architectures.base import Blueprint, Network
 from biovnn_core.architectures.record import Architecture
 from biovnn_core.common.errors import InputError, unknown
-from biovnn_core.data.features import EXPRESSION
+from biovnn_core.data.expression import Expression, read_expression
+from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, TRAIT
+from biovnn_core.data.genotype import Table, as_list, read_genotype
 from biovnn_core.data.lines import find_line
 from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.report import Evaluation
 from biovnn_core.io.sources import Source
+from biovnn_core.model.corrections.corrector import Corrector, Overrule
 from biovnn_core.model.dataset import HELD_OUT, NEW, Dataset
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
 from biovnn_core.model.preprocessing import Preprocessing, Samples
@@ -39,13 +42,18 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """One line or sample, ready to explain: its inputs as one row, and the networks that may speak for it."""
+    """One line or sample, ready to explain: its inputs as one row, and the networks that may speak for it.
+
+    ``expression`` is of all its genes, as they were given. ``tissue`` says that an infiltrate was taken out of it.
+    """
 
     name: str
     line: str | None
     status: str
     inputs: Tensor
     networks: list[Network]
+    expression: pd.Series
+    tissue: bool = False
 
     @property
     def label(self) -> str:
@@ -210,24 +218,81 @@ class Model:
         if samples is not None:
             if name not in samples.coverage.index:
                 raise unknown("sample", name, samples.coverage.index)
-            return Profile(name, None, NEW, samples.inputs[[samples.coverage.index.get_loc(name)]], self.final)
+            inputs = samples.inputs[[samples.coverage.index.get_loc(name)]]
+            expression, tissue = samples.measurements[EXPRESSION].loc[name], bool(samples.findings.at[name, "tissue"])
+            return Profile(name, None, NEW, inputs, self.final, expression, tissue)
         row = self.lines.index.get_loc(self.find_line(name))
         status = self.status.iloc[row]
         networks = [self.networks[self.folds[row]]] if status == HELD_OUT else self.final
-        return Profile(self.lines["name"].iloc[row], self.lines.index[row], status, self.inputs[[row]], networks)
+        line, expression = self.lines.index[row], self.expression.iloc[row]
+        return Profile(self.lines["name"].iloc[row], line, status, self.inputs[[row]], networks, expression)
 
-    def read_samples(self, *sources: Source | pd.DataFrame) -> Samples:
-        """Read new samples in any unit, and map each on its own onto the training distribution by rank."""
-        return self.preprocessing.read(*sources)
+    @cached_property
+    def corrector(self) -> Corrector:
+        """What finds and removes length bias and infiltrate in new samples."""
+        return self.preprocessing.corrector(self.inputs)
 
-    def predict(self, *sources: Source | pd.DataFrame | Samples) -> pd.DataFrame:
-        """Probabilities of dependency, samples × targets. Every row is treated as a new sample."""
-        samples = self._as_samples(sources)
+    @property
+    def genotype_kinds(self) -> list[str]:
+        """The kinds of measurement besides expression that it was trained with."""
+        return [kind for kind in self.dataset.measurements if kind != EXPRESSION]
+
+    def read_samples(
+        self,
+        *sources: Source | pd.DataFrame | Samples,
+        mutations: Table | Sequence[Table] | None = (),
+        copy_number: Table | None = None,
+        traits: Table | None = None,
+        tissue: bool | None = None,
+        length_bias: bool | None = None,
+        shrink: bool = True,
+    ) -> Samples:
+        """Read new samples in any unit. Each is ranked, checked and corrected on its own.
+
+        Parameters
+        ----------
+        sources
+            Their expression; or samples that were read before, to prepare them again with other options.
+        mutations, copy_number, traits
+            Genotype for any of them, as ``read_genotype`` takes it, if the model was trained with that kind.
+        tissue, length_bias
+            Whether they hold stroma and immune cells, and whether their values grow with gene length, as counts do.
+            By default, both are found out for each sample.
+        shrink
+            Be less confident about a sample from another platform.
+
+        >>> model.read_samples("tumours.tsv", mutations="tumours.maf").findings["infiltrate"]
+        """
+        for kind, given in {MUTATION: mutations, COPY_NUMBER: copy_number, TRAIT: traits}.items():
+            if as_list(given) and kind not in self.genotype_kinds:
+                raise InputError(
+                    f"{self.name} was trained without {kind.replace('_', ' ')} data, so it cannot use any. "
+                    "Leave that file out, or train a model with such a file for the cell lines."
+                )
+        if len(sources) == 1 and isinstance(before := sources[0], Samples):
+            read = Expression(before.measurements[EXPRESSION], before.reports, before.annotations)
+            kept = {kind: before.measurements[kind] for kind in self.genotype_kinds if kind in before.measurements}
+            notes = before.notes
+        else:
+            read, kept, notes = read_expression(*sources), {}, []
+        genotype, read_as = read_genotype(
+            read.values.index, mutations=mutations, copy_number=copy_number, traits=traits
+        )
+        overrule = Overrule(tissue, length_bias, shrink)
+        samples = self.preprocessing.prepare(read, kept | genotype, self.corrector, overrule)
+        return replace(samples, notes=[*notes, *read_as])
+
+    def predict(self, *sources: Source | pd.DataFrame | Samples, **options: Any) -> pd.DataFrame:
+        """Probabilities of dependency, samples × targets. Every row is treated as a new sample.
+
+        The ``options`` are those of :meth:`read_samples`, such as ``mutations``.
+        """
+        samples = self._as_samples(sources, options)
         return self._by_sample(samples, mean_probability(self.final, samples.inputs))
 
-    def spread(self, *sources: Source | pd.DataFrame | Samples) -> pd.DataFrame:
+    def spread(self, *sources: Source | pd.DataFrame | Samples, **options: Any) -> pd.DataFrame:
         """How much the networks of all folds disagree on each of :meth:`predict`'s probabilities (deviation)."""
-        samples = self._as_samples(sources)
+        samples = self._as_samples(sources, options)
         return self._by_sample(samples, self.disagreement(samples.inputs))
 
     def disagreement(self, inputs: Tensor) -> np.ndarray:
@@ -240,10 +305,10 @@ class Model:
             [np.std([mean_probability([net], rows) for net in networks], axis=0, ddof=1) for rows in chunks]
         )
 
-    def _as_samples(self, sources: tuple[Source | pd.DataFrame | Samples, ...]) -> Samples:
-        if len(sources) == 1 and isinstance(sources[0], Samples):
+    def _as_samples(self, sources: tuple[Source | pd.DataFrame | Samples, ...], options: dict[str, Any]) -> Samples:
+        if len(sources) == 1 and isinstance(sources[0], Samples) and not options:
             return sources[0]
-        return self.read_samples(*sources)
+        return self.read_samples(*sources, **options)
 
     def _by_sample(self, samples: Samples, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, samples.coverage.index.rename("sample"), self.predictions.columns, copy=False)

@@ -1,6 +1,6 @@
 """The step between reading samples and predicting them, which is stored with a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from biovnn_core.data.expression import read_expression
+from biovnn_core.data.expression import Expression
 from biovnn_core.data.features import EXPRESSION, KINDS, Feature, Measurements
 from biovnn_core.data.matrices import ReadReport
-from biovnn_core.data.ranks import reference_lines
-from biovnn_core.io.sources import Source
+from biovnn_core.data.ranks import match_distribution, percentiles, reference_lines
+from biovnn_core.model.corrections.corrector import Corrector, Finding, Overrule
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,13 @@ class Samples:
         What their files said about them besides the measurements, as text.
     coverage
         The share of the model's genes that each has.
+    findings
+        By sample, what was found and allowed for: ``length_slope``, ``tissue``, ``infiltrate``, ``confidence`` and
+        ``unlike``. docs/tumours.md explains them.
+    overrule
+        What the user said in place of that.
+    notes
+        How their genotype was read.
     """
 
     measurements: Measurements
@@ -32,6 +39,9 @@ class Samples:
     inputs: Tensor
     coverage: pd.Series
     reports: list[ReadReport]
+    findings: pd.DataFrame
+    overrule: Overrule
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +62,44 @@ class Preprocessing:
         values = _side_by_side(self.features, training)
         return self._scale(values) if self.ranks else torch.from_numpy(values)
 
-    def read(self, *sources: Source | pd.DataFrame) -> Samples:
-        """Read and check new samples in any unit."""
-        read = read_expression(*sources)
-        measurements, names = {EXPRESSION: read.values}, read.values.index
+    def corrector(self, inputs: Tensor) -> Corrector:
+        """The corrections that go with these training lines' inputs."""
+        values = inputs.numpy()[:, self._columns[EXPRESSION]]
+        return Corrector(self.genes, values if self.ranks else percentiles(values))
+
+    def prepare(self, read: Expression, genotype: Measurements, corrector: Corrector, overrule: Overrule) -> Samples:
+        """Check new samples in any unit, scale them, and correct each for what is found in it."""
+        measurements, names, genes = {EXPRESSION: read.values, **genotype}, read.values.index, self._columns[EXPRESSION]
         values = _side_by_side(self.features, measurements)
         for kind, columns in self._columns.items():
             KINDS[kind].check(pd.DataFrame(values[:, columns], names, copy=False))
-        coverage = pd.Series((~np.isnan(values[:, self._columns[EXPRESSION]])).mean(axis=1), names)
-        return Samples(measurements, pd.DataFrame(index=names), self._scale(values), coverage, read.reports)
+        coverage = pd.Series((~np.isnan(values[:, genes])).mean(axis=1), names)
+        reference = self.reference[:, genes]
+        ranked = None if self.ranks else match_distribution(values[:, genes], reference, as_percentiles=True)
+        inputs, findings = self._scale(values), []
+        for row, sample in enumerate(values[:, genes] if ranked is None else ranked):
+            corrected, finding = corrector.correct(sample, overrule)
+            findings.append(finding)
+            if finding.changes:
+                values[row, genes] = corrected if self.ranks else np.interp(corrected, *self._quantiles)
+        found = pd.DataFrame(findings, names, Finding._fields)
+        return Samples(measurements, read.annotations, inputs, coverage, read.reports, found, overrule)
+
+    @cached_property
+    def genes(self) -> list[str]:
+        """The genes whose expression is a feature. They are the first features."""
+        return [name for _, name in self.features[self._columns[EXPRESSION]]]
 
     def _scale(self, values: np.ndarray) -> Tensor:
         for kind, columns in self._columns.items():
             values[:, columns] = KINDS[kind].scale(values[:, columns], self.reference[:, columns], self.ranks)
         return torch.from_numpy(values)
+
+    @cached_property
+    def _quantiles(self) -> tuple[np.ndarray, np.ndarray]:
+        """Percentiles, and the expression that they stand for in the training unit."""
+        shares = np.linspace(0, 1, len(self.genes))
+        return shares, np.nanquantile(self.reference[:, self._columns[EXPRESSION]], shares)
 
     @cached_property
     def _columns(self) -> dict[str, slice]:

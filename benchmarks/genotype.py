@@ -44,7 +44,9 @@ def measure(data: Path, device: str) -> dict[str, object]:
         results[f"{name}: five oncogenes"] = model.targets.loc[ONCOGENES, "auroc"].mean()
         results[f"{name}: all {len(model.targets)} targets"] = model.targets["auroc"].mean()
     for gene in ONCOGENES + OTHERS:
-        named = "; ".join(f"{row.name} {row.direction:+} ({row.probability:.2f})" for row in drivers(typed, gene).itertuples())
+        named = "; ".join(
+            f"{row.name} {row.direction:+} ({row.probability:.2f})" for row in drivers(typed, gene).itertuples()
+        )
         results[gene] = f"{alone.targets.at[gene, 'auroc']:.2f} to {typed.targets.at[gene, 'auroc']:.2f}: {named}"
     return results
 
@@ -53,7 +55,11 @@ def passengers(data: Path, device: str) -> pd.DataFrame:
     """The genome-wide non-silent matrix as the only genotype, on real and on shuffled labels."""
     cohort, rows = with_genotype(data, "nonsilent"), {}
     cohort = replace(cohort, genotype={MUTATION: cohort.genotype[MUTATION]})
-    for name, each in {"expression": load(data, "rnaseq"), "non-silent": cohort, "shuffled": shuffled(cohort, 0)}.items():
+    for name, each in {
+        "expression": load(data, "rnaseq"),
+        "non-silent": cohort,
+        "shuffled": shuffled(cohort, 0),
+    }.items():
         model = train(each, DRUGGABLE, device=device)
         kinds = [set(drivers(model, gene).query(f"probability >= {LIKELY}")["kind"]) for gene in model.targets.index]
         rows[name] = {

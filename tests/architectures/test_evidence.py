@@ -45,6 +45,7 @@ def slow(labels, scaled, background, variances):
 @pytest.mark.parametrize("candidate", [60, COLUMNS, COLUMNS + 1, COLUMNS + 3])
 def test_factors_and_weights_match_the_densities(candidate, monkeypatch):
     monkeypatch.setattr(evidence, "_allow_for_skewness", lambda z, _: z.square())
+    monkeypatch.setattr(evidence, "NOTABLE", -100)
     found, scaled, background, random = problem()
     labels = 0.4 * scaled[:, 60] + 0.15 * scaled[:, 5:17].sum(1) + 3 * random.normal(size=LINES) / 2
     given = torch.tensor(labels).float()[:, None]

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import biovnn_core as biovnn
+from biovnn_core.architectures.additive import fitting
 from biovnn_core.data.outcomes import Outcome, drug_outcome
 from biovnn_core.model.effects import line_values
 
@@ -77,3 +79,18 @@ def test_a_drug_has_drivers_and_calls_like_a_gene(both):
 def test_the_papers_network_refuses_drugs(both, cohort):
     with pytest.raises(biovnn.InputError, match="cannot take drugs"):
         biovnn.train(replace(cohort, dependency=both.dataset.screen), biovnn.Settings(architecture="paper"))
+
+
+def test_fitting_makes_no_tensor_on_the_default_device(both, cohort, monkeypatch):
+    """On a GPU such a tensor would be left on the CPU. Here the data stay on the CPU, and the default moves away."""
+    fit = fitting.fit
+
+    def fit_with_another_default(network, task):
+        with torch.device("meta"):
+            return fit(network, task)
+
+    genotype = {"mutation": (cohort.expression.iloc[:200, :20] > 6).astype("float32")}
+    typed, settings = replace(cohort, dependency=both.dataset.screen, genotype=genotype), biovnn.Settings(folds=1)
+    expected = biovnn.train(typed, settings).predictions
+    monkeypatch.setattr(fitting, "fit", fit_with_another_default)
+    pd.testing.assert_frame_equal(biovnn.train(typed, settings).predictions, expected)

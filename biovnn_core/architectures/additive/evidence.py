@@ -16,6 +16,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from biovnn_core.numerics import ridge
 
@@ -26,8 +27,10 @@ SET_VARIANCES = (0.12, 1.0)
 WIDTHS = (0, 6, 9, 13, 18, 26, 36, 50, 70, 100, 140, 200)
 SHORTLISTED_COLUMNS, SHORTLISTED_SETS = 24, 8
 LEAST_DEVIATION = 0.05
+# Sets are weighed exactly for a target if one of their width stands this many standard deviations above chance.
+NOTABLE = 3.5
 # One column dominates a set with this share of its log odds. Below these log odds, a set is of no interest.
-DOMINANT, HOPELESS = 2 / 3, -6.0
+DOMINANT, HOPELESS = 2 / 3, -5.0
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,10 @@ class _Batch:
 
     sets: Tensor
     members: Tensor
+    is_real: Tensor
     root: Tensor
     penalty: Tensor
+    notable: Tensor
 
 
 class Evidence:
@@ -81,7 +86,7 @@ class Evidence:
         self.skewness = _skewness(columns)
         self.whitened = background.whiten(columns).div_(self.deviation).T.contiguous()
         self.information = self.whitened.norm(dim=1).square_().clamp_(min=1e-12)
-        self.sizes = (members >= 0).sum(1)
+        self.sizes, self.span = (members >= 0).sum(1), int(members.max()) + 1 if len(members) else 0
         self.batches = [
             self._batch(sets, width)
             for narrower, width in pairwise(WIDTHS)
@@ -96,7 +101,11 @@ class Evidence:
         identity = torch.eye(width, device=overlap.device)
         factor = torch.linalg.cholesky(overlap[:, None] * variance + identity)
         root = torch.linalg.solve_triangular(factor, identity, upper=False) * (variance.sqrt() * is_real[:, None, None])
-        return _Batch(sets, members.clamp(min=0), root.contiguous(), factor.diagonal(0, 2, 3).log().sum(2))
+        # The sum of squared z-scores has the mean of the set's size, and a variance that grows with their correlation.
+        information = self.information[members]
+        chance = (2 * (overlap.square() / information[:, None] / information[..., None]).sum((1, 2))).sqrt()
+        penalty, notable = factor.diagonal(0, 2, 3).log().sum(2), self.sizes[sets] + NOTABLE * chance
+        return _Batch(sets, members.clamp(min=0), is_real.float(), root.contiguous(), penalty, notable)
 
     def weigh(self, labels: Tensor, missing: Tensor, log_prior: Tensor) -> Weighing:
         """Weigh every candidate for centred labels, lines × targets, given targets × candidates of log prior odds."""
@@ -113,9 +122,9 @@ class Evidence:
         self._set_factors(scores, total * inflation, lines, out=log_factors[:, count:])
         signal = COLUMN_VARIANCES[1] * self.information
         torch.addcmul(-signal.log1p() / 2, z_squared, signal / (1 + signal) / 2, out=log_factors[:, :count])
-        log_odds = log_factors + log_prior
-        columns = log_odds[:, :count].topk(min(SHORTLISTED_COLUMNS, count)).indices
-        set_odds, sets = log_odds[:, count:].topk(min(SHORTLISTED_SETS, len(self.members)))
+        log_odds = torch.add(log_factors[:, :count], log_prior[:, :count], out=z_squared)
+        columns = log_odds.topk(min(SHORTLISTED_COLUMNS, count)).indices
+        set_odds, sets = (log_factors[:, count:] + log_prior[:, count:]).topk(min(SHORTLISTED_SETS, len(self.members)))
 
         z = scores.gather(1, columns) * (lines / self.information[columns] / total).sqrt()
         skewness = _skewness(labels.masked_fill(missing, 0))[:, None] * self.skewness[columns] / lines.sqrt()
@@ -140,11 +149,16 @@ class Evidence:
         return (len(self.columns) / lines).sqrt()
 
     def _set_factors(self, scores: Tensor, total: Tensor, lines: Tensor, *, out: Tensor) -> None:
-        by_column = scores.T.contiguous()
+        """Most targets have nothing in most sets, as their columns' summed squares show at a fraction of the cost."""
+        out.fill_(-torch.inf)
+        by_column = scores[:, : self.span].T.contiguous()
+        z_squared = by_column.square().div_(self.information[: self.span, None]).mul_((lines / total).T)
         for batch in self.batches:
-            explained = (batch.root.flatten(1, 2) @ by_column[batch.members]).square_()
-            explained = explained.unflatten(1, (len(SET_VARIANCES), -1)).sum(2).div_(total.T)
-            out[:, batch.sets] = _mean(_fit(explained, lines.T).sub_(batch.penalty[..., None]), 1).T
+            sums = embedding_bag(batch.members, z_squared, mode="sum", per_sample_weights=batch.is_real)
+            rows = (sums > batch.notable[:, None]).any(0).nonzero()[:, 0]
+            explained = (batch.root.flatten(1, 2) @ by_column[:, rows][batch.members]).square_()
+            explained = explained.unflatten(1, (len(SET_VARIANCES), batch.root.shape[2])).sum(2).div_(total[rows].T)
+            out[rows[:, None], batch.sets] = _mean(_fit(explained, lines[rows].T).sub_(batch.penalty[..., None]), 1).T
 
     def _column_factors(self, columns: Tensor, explained: Tensor, lines: Tensor) -> Tensor:
         """Log Bayes factors under each prior variance, which is a new first axis."""

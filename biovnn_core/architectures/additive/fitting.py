@@ -128,7 +128,8 @@ def fit_parts(lines: Screened, kernel: Tensor, priors: Priors) -> Parts:
 
     background = ridge.Precision(cell_state + LINEAGE_VARIANCE * lineages @ lineages.T, 1.0)
     causes, weights = _search(Evidence(activations[first], background, members), labels[first], missing[first], priors)
-    number = torch.cat([torch.arange(features), features + belongs.shape[1] + priors.pathways]).to(kernel.device)
+    number = torch.arange(features, device=kernel.device)
+    number = torch.cat([number, features + belongs.shape[1] + priors.pathways.to(kernel.device)])
     causes, weights = (
         causes._replace(candidate=number[causes.candidate]),
         weights._replace(candidate=number[weights.candidate]),

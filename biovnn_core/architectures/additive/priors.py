@@ -60,7 +60,9 @@ class Priors:
 
     def log_odds(self) -> Tensor:
         """Targets × candidates."""
-        return torch.from_numpy(self.particular.toarray() + self.common).log_()
+        log_odds, added = np.tile(np.log(self.common), (self.particular.shape[0], 1)), self.particular.tocoo()
+        log_odds[added.row, added.col] = np.log(self.common[added.col] + added.data)
+        return torch.from_numpy(log_odds)
 
 
 @lru_cache(maxsize=1)

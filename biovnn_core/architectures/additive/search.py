@@ -20,7 +20,7 @@ LEAST_PROBABILITY = 0.25
 # Good prior odds do not make a cause: the data must favour a candidate too, by this log Bayes factor.
 LEAST_LOG_FACTOR = 1.0
 # The least odds of an alternative against the leading candidate, and the least probability of a weak effect.
-LEAST_ALTERNATIVE, LEAST_WEAK = 0.02, 0.005
+LEAST_ALTERNATIVE, LEAST_WEAK = 0.02, 0.01
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Search:
     def run(self, slots: int) -> tuple[Causes, Weights]:
         """Up to ``slots`` causes for each target, and the posterior mean weights of these and of the weak effects."""
         targets = torch.arange(self.labels.shape[1], device=self.labels.device)
-        rest, weighing = self.labels.clone(), self._weigh(self.labels, targets)
+        rest, weighing = self.labels.clone(), self.evidence.weigh(self.labels, self.missing, self.log_prior)
         # For each target: the evidence that is left with all its effects removed, and each slot's best candidate.
         left_over, leaders = weighing.log_factors, targets.new_full((len(targets), slots), -1)
         effects, weights, causes = [], [], [Causes(targets[:0], targets[:0], targets[:0], rest.new_zeros(0))]
@@ -57,7 +57,7 @@ class Search:
 
         for slot, (targets, effect) in enumerate(effects):
             weighing = self._weigh(rest[:, targets] + effect, targets)
-            others = leaders[targets][:, torch.arange(slots) != slot]
+            others = leaders[targets][:, torch.arange(slots, device=rest.device) != slot]
             before = weighing.log_factors.gather(1, weighing.shortlist)
             is_rival = left_over[targets[:, None], weighing.shortlist] <= before / 2
             shares = _posterior(_eligible(weighing, others).masked_fill_(~is_rival, -torch.inf))

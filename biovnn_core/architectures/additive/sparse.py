@@ -31,7 +31,9 @@ class Weights(NamedTuple):
     def apply(self, columns: Tensor, targets: int) -> Tensor:
         """The weighted sums of lines × columns, as lines × targets."""
         order = self.target.argsort(stable=True)
-        starts = torch.searchsorted(self.target[order], torch.arange(targets).to(self.target))
+        starts = torch.searchsorted(
+            self.target[order], torch.arange(targets, dtype=self.target.dtype, device=order.device)
+        )
         used, column = self.column[order].unique(return_inverse=True)
         rows = torch.cat([columns[:, used], columns[:, :1]], dim=1).T.contiguous()  # Never empty.
         return embedding_bag(column, rows, starts.long(), mode="sum", per_sample_weights=self.value[order]).T

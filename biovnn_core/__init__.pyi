@@ -2,6 +2,7 @@ from .common.errors import InputError as InputError
 from .common.settings import Settings as Settings
 from .data.cohort import read_cohort as read_cohort
 from .datasets.demo import simulate as simulate
+from .explain.answer import answer as answer
 from .explain.contributions import explain_prediction as explain_prediction
 from .explain.controls import compare_folds as compare_folds
 from .explain.controls import fold_scores as fold_scores
@@ -11,6 +12,7 @@ from .explain.dense import weight_distribution as weight_distribution
 from .explain.drivers import drivers as drivers
 from .explain.features import expression_against_dependency as expression_against_dependency
 from .explain.features import feature_importance as feature_importance
+from .explain.features import feature_tests as feature_tests
 from .explain.groups import compare_group as compare_group
 from .explain.lines import line_predictions as line_predictions
 from .explain.lines import lines_to_test as lines_to_test

@@ -1,8 +1,13 @@
-"""A gene's dependent lines against its nondependent ones."""
+"""Why lines depend on a gene, and its dependent lines against the others."""
 
 import streamlit as st
 
 from biovnn_core import views
+from biovnn_core.architectures.base import LINEAGE, PATHWAY
+from biovnn_core.common.errors import InputError
+from biovnn_core.data.features import Feature
+from biovnn_core.explain.answer import answer
+from biovnn_core.explain.drivers import drivers
 from biovnn_core.reference.genes import gene_name
 from biovnn_core.storage import store
 
@@ -11,6 +16,38 @@ from ui.messages import plain
 
 BY_CLASS = "dependency"
 LISTED_FEATURES = 200
+
+
+def why() -> None:
+    plots = views.drivers.plots(model, gene)
+    if not plots:
+        predictions()
+        return
+    table = views.drivers.table(model, gene)
+    parts.show(model, table, "drivers", parts.Link(open_driver, "Click a driver to see more of it."))
+    for start in range(0, len(plots), 2):
+        for number, column in zip(range(start, len(plots)), st.columns(2, gap="medium"), strict=False):
+            with column:
+                parts.show(model, plots[number], f"driver_{number}", parts.LINE)
+
+
+def open_driver(row: str) -> None:
+    kind, name = drivers(model, gene).loc[row, ["kind", "id"]]
+    if kind == PATHWAY:
+        address.go(view="pathways", pathway=name)
+    elif kind == LINEAGE:
+        address.go(view="predictions")
+    else:
+        parts.FEATURE.open(Feature(kind, name).label)
+
+
+def without_drivers() -> None:
+    try:
+        model.require_drivers()
+    except InputError as reason:
+        st.caption(plain(reason))
+    if "drivers" in model.architecture.explains and st.button("Train it again", icon=":material/model_training:"):
+        address.go("training", data="files")
 
 
 def predictions() -> None:
@@ -53,6 +90,7 @@ def biomarkers() -> None:
     with right:
         groups = pickers.grouping(model, "Colour by", none=BY_CLASS)
         parts.show(model, views.genes.expression(model, gene, feature, groups), "expression", parts.LINE)
+    parts.show(model, views.genes.features_alone(model, gene), "alone", parts.FEATURE)
 
 
 def untested() -> None:
@@ -68,6 +106,7 @@ def drugs() -> None:
 
 
 VIEWS = {
+    "why": ("Why", why),
     "predictions": ("Predictions", predictions),
     "pathways": ("Pathways", pathways),
     "heat_map": ("Heat map", heat_map),
@@ -87,6 +126,13 @@ if row["common_essential"]:
 middle.markdown(f"{plain(gene_name(gene))}  \n{facts}")
 with right:
     tables.report(gene, lambda: views.reports.gene_report(model, gene), model.provenance, width="stretch")
+if model.has_drivers:
+    st.markdown(f"##### {plain(answer(model, gene))}", anchors=False)
+else:
+    del VIEWS["why"]
+    without_drivers()
 pickers.verdict(model, gene)
+if address.get("view") == "why" and not model.has_drivers:
+    address.put(view=None)
 view = address.view("View", "view", {key: title for key, (title, _) in VIEWS.items()}, label_visibility="collapsed")
 VIEWS[view][1]()

@@ -12,8 +12,7 @@ from ui import address, models, parts, pickers
 from ui.messages import explained
 
 model = models.current()
-left, right = st.columns([1, 3])
-with left:
+with st.columns([1, 3])[0]:
     gene = pickers.gene(model, default=None if address.get("gene") else default_target(model))
 pickers.verdict(model, gene)
 measure: Measure = "attribution"
@@ -23,12 +22,12 @@ if "link weights" in model.architecture.explains:
 tests = views.reactions.tests(model, gene, measure)
 
 with explained():
-    test = partial(partner_test, model, gene, measure=measure)
-    best = test()["pathway_id"]
-    with right:
-        pathway = pickers.pathway(model, list(tests.table.index), default=best, check=test)
-    parts.show(model, chart := views.reactions.partners(model, gene, pathway, measure), "partners", parts.FEATURE)
-    parts.rows(model, chart, "genes", parts.FEATURE)
+    parts.show(model, overall := views.reactions.overall(model, gene, measure), "overall", parts.FEATURE)
+    parts.rows(model, overall, "genes", parts.FEATURE)
 parts.show(model, views.reactions.candidates(model, gene, measure), "candidates", parts.FEATURE)
 if len(tests.table):
+    with explained():
+        test = partial(partner_test, model, gene, measure=measure)
+        pathway = pickers.pathway(model, list(tests.table.index), check=test)
+        parts.show(model, views.reactions.partners(model, gene, pathway, measure), "partners", parts.FEATURE)
     parts.show(model, tests, "tests", parts.PATHWAY)

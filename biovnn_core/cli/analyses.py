@@ -22,6 +22,17 @@ Measure = Annotated[Literal["attribution", "weight"], typer.Option(help="weight 
 
 
 @app.command()
+def drivers(name: Name, gene: Gene, out: Out = None, figure: Figure = None) -> None:
+    """The few independent causes that a gene's dependency is predicted from, strongest first."""
+    from biovnn_core.explain.wording import accuracy_sentence
+
+    model, gene = _open_target(name, gene)
+    say(biovnn_core.answer(model, gene))
+    say(accuracy_sentence(model, gene))
+    write_chart(model, views.drivers.summary(model, gene), out, figure)
+
+
+@app.command()
 def explain(
     name: Name,
     gene: Gene,
@@ -76,6 +87,7 @@ def states(
         chart = views.pathways.heat_map(model, gene)
     elif pathway:
         chart = views.pathways.states(model, gene, views.names.find_pathway(model, pathway), groups)
+        say(chart.caption)
     else:
         chart = views.pathways.own_against_others(model, gene, groups)
     write_chart(model, chart, out, figure)
@@ -99,7 +111,8 @@ def reactions(
         chart = views.reactions.partners(model, gene, views.names.find_pathway(model, pathway), measure)
     else:
         tests = biovnn_core.partner_tests(model, gene, measure=measure)
-        chart = replace(views.reactions.partners(model, gene, None, measure), table=tests)
+        chart = replace(views.reactions.overall(model, gene, measure), table=tests)
+    say(chart.caption)
     write_chart(model, chart, out, figure)
 
 
@@ -107,16 +120,19 @@ def reactions(
 def biomarkers(
     name: Name,
     gene: Gene,
-    feature: Annotated[str | None, typer.Option(help="This gene's expression against the dependency.")] = None,
+    feature: Annotated[
+        str | None, typer.Option(help="A gene's expression, or 'TP53 mutation', say, against the dependency.")
+    ] = None,
     out: Out = None,
     figure: Figure = None,
 ) -> None:
-    """The genes whose expression a target's predictions rest on."""
+    """The features that a target's predictions rest on, each beside its own test against the dependency."""
     model, gene = _open_target(name, gene)
     if feature:
         chart = views.genes.expression(model, gene, views.names.find_feature(model, feature))
     else:
         chart = views.genes.biomarkers(model, gene)
+        chart = replace(chart, table=chart.table.join(views.genes.features_alone(model, gene).table))
     write_chart(model, chart, out, figure)
 
 

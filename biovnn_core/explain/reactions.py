@@ -8,12 +8,14 @@ import torch
 
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.answer import driver_features
 from biovnn_core.explain.cache import cached
-from biovnn_core.explain.features import feature_importance
+from biovnn_core.explain.features import feature_importance, feature_tests, labels_of
 from biovnn_core.explain.pathways import own_pathways
 from biovnn_core.explain.scan import scan
 from biovnn_core.model.model import Model
-from biovnn_core.numerics.statistics import greater_p, q_values
+from biovnn_core.numerics.statistics import FDR, greater_p, q_values
+from biovnn_core.reference.hierarchy import ROOT
 
 Measure = Literal["attribution", "weight"]
 MEASURE_NAMES = {
@@ -22,6 +24,7 @@ MEASURE_NAMES = {
 }
 TARGET, PARTNER, OTHER = "Target", "Reaction partner", "Other gene"
 FEWEST_EACH = 3
+LEAST_CONTRIBUTION = 0.05
 NO_REACTIONS = (
     "This model has no reactions. Train with a reference folder that holds Reactome's NCBI2ReactomeReactions.txt; "
     "`biovnn download` fetches it."
@@ -37,15 +40,45 @@ def partners(model: Model, gene: str) -> pd.DataFrame:
     return reactions[reactions["reaction_id"].isin(reactions.loc[own, "reaction_id"]) & ~own]
 
 
-def pathway_importance(model: Model, gene: str, pathway: str, *, measure: Measure = "attribution") -> pd.DataFrame:
-    """By gene of a pathway: its ``importance`` for the target, its ``role``, and the ``reactions`` they share."""
-    gene, pathway = model.find_target(gene), model.find_pathway(pathway)
-    table = _importance(model, gene, pathway, measure).to_frame("importance")
+def pathway_importance(
+    model: Model, gene: str, pathway: str | None = None, *, measure: Measure = "attribution"
+) -> pd.DataFrame:
+    """By gene of a pathway, or of all those that hold the target directly: its ``importance`` for the target.
+
+    Beside it are its ``role``, the ``reactions`` that they share, and its part in a likely ``driver``, if any.
+    """
+    gene = model.find_target(gene)
     shared = partners(model, gene)
+    pathways = _lowest_pathways(model, gene) if pathway is None else [model.find_pathway(pathway)]
+    if not pathways:
+        raise InputError(f"Nothing to test for {gene}: it is in none of this model's pathways.")
+    importance = pd.concat([_importance(model, gene, each, measure) for each in pathways])
+    table = importance.groupby(level=0).mean().to_frame("importance")
     shared = shared[shared["gene"].isin(table.index)].groupby("gene")["reaction"].agg("; ".join)
     table["role"] = np.select([table.index == gene, table.index.isin(shared.index)], [TARGET, PARTNER], OTHER)
+    named = driver_features(model, gene)
+    table["driver"] = [named.get(other, "") for other in table.index]
     table["reactions"] = shared.reindex(table.index).fillna("")
     return table.rename_axis("gene").sort_values("importance", ascending=False)
+
+
+def _lowest_pathways(model: Model, gene: str) -> list[str]:
+    direct = model.hierarchy.direct_genes
+    return [pathway for pathway in own_pathways(model, gene) if gene in direct[pathway] and pathway != ROOT]
+
+
+def overall_test(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.Series:
+    """The test of :func:`partner_tests` over all the target's pathways at once; NaN if either side is too small."""
+    gene = model.find_target(gene)
+    table = pathway_importance(model, gene, measure=measure).drop(gene, errors="ignore")
+    is_partner = (table["role"] == PARTNER).to_numpy()
+    enough = min(is_partner.sum(), (~is_partner).sum()) >= FEWEST_EACH
+    paper_p = greater_p(table["importance"].to_numpy(), is_partner) if enough else np.nan
+    return pd.Series({"name": "all its pathways", "paper_p": paper_p, "q": np.maximum(paper_p, _own_p(model, gene))})
+
+
+def _own_p(model: Model, gene: str) -> float:
+    return np.nan_to_num(model.targets.at[gene, "p"], nan=1.0)
 
 
 @cached
@@ -67,7 +100,7 @@ def partner_tests(model: Model, gene: str, *, measure: Measure = "attribution") 
             p = greater_p(importance.to_numpy(), is_partner)
             rows.append((gene, pathway, hierarchy.names[pathway], is_partner.sum(), (~is_partner).sum(), p))
     table = pd.DataFrame(rows, columns=["gene", "pathway_id", "name", "partners", "others", "paper_p"])
-    table["p"] = table["paper_p"].clip(lower=np.nan_to_num(model.targets.at[gene, "p"], nan=1.0))
+    table["p"] = table["paper_p"].clip(lower=_own_p(model, gene))
     return table.assign(q=q_values(table["p"])).sort_values(["p", "paper_p"], ignore_index=True)
 
 
@@ -100,18 +133,36 @@ def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataF
 
 @cached
 def candidate_partners(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.DataFrame:
-    """Genes that share a leaf pathway with the target but no known reaction, most important first."""
+    """Genes that share a pathway with the target but no known reaction, and have ``evidence``; most important first.
+
+    The target must be predictable, and the gene alone must go with its measured dependency at q < 0.1, within lineages
+    if they are known. It must also have a part in a likely driver or, in a model without drivers, move the log-odds by
+    0.05 on average.
+    """
     gene, hierarchy = model.find_target(gene), model.hierarchy
     known = {gene, *partners(model, gene)["gene"]}
+    evidence = _evidence(model, gene)
     rows = [
-        (other, importance, pathway, hierarchy.names[pathway])
-        for pathway in own_pathways(model, gene)
-        if not hierarchy.children[pathway]
+        (other, importance, evidence[other], pathway, hierarchy.names[pathway])
+        for pathway in _lowest_pathways(model, gene)
         for other, importance in _importance(model, gene, pathway, measure).items()
-        if other not in known and importance > 0
+        if other not in known and other in evidence
     ]
-    table = pd.DataFrame(rows, columns=["gene", "importance", "pathway_id", "name"])
+    table = pd.DataFrame(rows, columns=["gene", "importance", "evidence", "pathway_id", "name"])
     return table.sort_values("importance", ascending=False, kind="stable").drop_duplicates("gene").set_index("gene")
+
+
+def _evidence(model: Model, gene: str) -> dict[str, str]:
+    if not model.targets.at[gene, "predictable"]:
+        return {}
+    if model.has_drivers:
+        parts = driver_features(model, gene)
+    else:
+        importance = _by_gene(model, gene)
+        parts = dict.fromkeys(importance.index[importance >= LEAST_CONTRIBUTION], "Moves the prediction")
+    tests = feature_tests(model, gene)
+    q = {other: tests.get("within_q", tests["q"]).reindex(labels_of(model, {other})).min() for other in parts}
+    return {other: f"{part}; alone, q = {q[other]:.2g}" for other, part in parts.items() if q[other] < FDR}
 
 
 @cached
@@ -128,10 +179,17 @@ def default_target(model: Model) -> str | None:
 
 def _importance(model: Model, gene: str, pathway: str, measure: Measure) -> pd.Series:
     if measure == "attribution":
-        importance = feature_importance(model, gene)["importance"]
-        return importance[importance.index.isin(model.hierarchy.genes[pathway])].sort_index()
+        importance = _by_gene(model, gene)
+        return importance[importance.index.isin(model.hierarchy.genes[pathway])]
     weights = _link_weights(model)
     return weights["weight"][weights["pathway"] == model.hierarchy.position[pathway]]
+
+
+@cached
+def _by_gene(model: Model, gene: str) -> pd.Series:
+    """Each gene's importance, summed over its features."""
+    importance = feature_importance(model, gene)["importance"][model.blueprint.labels]
+    return importance.groupby(np.array(model.blueprint.genes)).sum()
 
 
 @cached

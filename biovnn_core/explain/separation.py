@@ -38,7 +38,7 @@ def separation(model: Model, gene: str, *, within: pd.Series | None = None) -> p
     else:
         strata = pd.factorize(groups.reindex(model.lines.index), use_na_sentinel=False)[0]
         p, within_p = _fisher_p(model, target, [None, strata])
-    varies = np.any([fold.scores.any(2).any(0).numpy() for fold in fold_components(model, target)], axis=0)
+    varies = np.any([fold.scores.numpy().any(axis=(0, 2)) for fold in fold_components(model, target)], axis=0)
     return pathway_table(model, gene).assign(
         separation=np.abs(np.log10(p)),
         p=p,

@@ -1,21 +1,34 @@
 """Pathway states, compressed to two principal components (the paper's Figs. 4A and 5)."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
 
 from biovnn_core.architectures.base import Network
 from biovnn_core.common.errors import InputError
-from biovnn_core.explain.cache import cached_few
+from biovnn_core.explain.cache import cached, cached_few
+from biovnn_core.explain.pathways import members
+from biovnn_core.explain.random_sets import held_out_contributions
 from biovnn_core.model.model import Model, Profile
 
 ALIGNMENT_LINES = 64
 # Variation below this share of a state's size, or of its first component, is rounding error.
 ROUNDING = 1e-5
+# An axis names so many features at most, each with at least this share of the first one's weight.
+LEADING_FEATURES, LEADING_SHARE = 3, 0.25
+
+
+class Axis(NamedTuple):
+    """A component's share of the states' variance, and its leading features, each with whether it rises along it."""
+
+    share: float
+    features: dict[str, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,44 +58,53 @@ def fold_components(model: Model, target: int) -> list[FoldComponents]:
         states = network.states(inputs, target)
         mean = states.mean(0)
         centred = states - mean
-        centred[:, centred.abs().amax(0) <= ROUNDING * mean.abs()] = 0
-        loadings = _loadings(network, centred)
+        loadings = _loadings(network, centred, centred.abs().amax(0) > ROUNDING * mean.abs())
         folds.append(FoldComponents(network, rows, dependent, mean, loadings, _scores(network, centred, loadings)))
     if not folds:
         raise InputError(f"No held-out line has a label for {model.blueprint.targets[target]}.")
     return folds
 
 
-def _loadings(network: Network, centred: Tensor) -> Tensor:
-    """Units × 2. Pathways are padded to the next power of two, so that those of one width are handled together."""
-    widths = network.unit_pathway.bincount()
-    starts, padded = widths.cumsum(0) - widths, 2 ** widths.clamp(min=2).log2().ceil().long()
+def _loadings(network: Network, centred: Tensor, varies: Tensor) -> Tensor:
+    """Units × 2, from those that vary. Pathways are padded to a few widths, and those of a width handled together."""
+    kept = varies.nonzero()[:, 0]
+    widths = network.unit_pathway[kept].bincount()
+    starts = widths.cumsum(0) - widths
+    padded = (2 ** ((widths.clamp(min=2).log2() * 3).ceil() / 3)).ceil().long().masked_fill(widths == 0, 0)
     # The last row is the padding.
-    by_unit = torch.cat([centred.T, centred.new_zeros(1, len(centred))])
-    loadings, varies = centred.new_zeros(len(by_unit), 2), by_unit.any(1)
-    for width in padded.unique().tolist():
+    by_unit = centred.new_zeros(len(kept) + 1, len(centred))
+    torch.index_select(centred.T, 0, kept, out=by_unit[:-1])
+    loadings = centred.new_zeros(len(by_unit), 2)
+    for width in padded[padded > 0].unique().tolist():
         offsets = torch.arange(width)
-        units = torch.where(offsets < widths[padded == width, None], starts[padded == width, None] + offsets, -1)
-        units = units[varies[units].any(1)]
-        states = by_unit[units]
+        units = torch.where(offsets < widths[padded == width, None], starts[padded == width, None] + offsets, len(kept))
+        states = by_unit.index_select(0, units.flatten()).view(*units.shape, -1)
         if width <= len(centred):
-            axes = _leading_axes(states @ states.mT)
+            axes, sums = _leading_axes(states @ states.mT)
         else:
-            axes = normalize(states @ _leading_axes(states.mT @ states), dim=1, eps=1e-30)
-        variances = (axes.mT @ states).square().mean(2)[:, None]
+            on_lines, sums = _leading_axes(states.mT @ states)
+            axes = normalize(states @ on_lines, dim=1, eps=1e-30)
+        variances = sums[:, None] / len(centred)
         loadings[units] = axes * (variances > ROUNDING * variances[..., :1]) / variances[..., :1].sqrt()
-    return loadings[:-1].nan_to_num_(posinf=0.0, neginf=0.0)
+    return centred.new_zeros(len(varies), 2).index_copy_(0, kept, loadings[:-1].nan_to_num_(posinf=0.0, neginf=0.0))
 
 
-def _leading_axes(products: Tensor) -> Tensor:
-    """The first two eigenvectors of many small matrices."""
-    return torch.linalg.eigh(products / products.amax((1, 2), keepdim=True).clamp(min=1e-30))[1][..., [-1, -2]]
+def _leading_axes(products: Tensor) -> tuple[Tensor, Tensor]:
+    """The first two eigenvectors and eigenvalues of many small matrices."""
+    scale = products.amax((1, 2), keepdim=True).clamp(min=1e-30)
+    values, vectors = torch.linalg.eigh(products / scale)
+    return vectors[..., -2:].flip(-1), values[:, -2:].flip(-1) * scale[:, 0]
 
 
 def _scores(network: Network, centred: Tensor, loadings: Tensor) -> Tensor:
-    weighted = loadings[..., None] * centred.T[:, None]
-    scores = weighted.new_zeros(len(network.blueprint.hierarchy), *weighted.shape[1:])
-    return scores.index_add_(0, network.unit_pathway, weighted).permute(2, 0, 1)
+    """Lines × pathways × 2."""
+    units, pathways = len(loadings), len(network.blueprint.hierarchy)
+    starts = np.searchsorted(network.unit_pathway.numpy(), np.arange(pathways + 1))
+    by_unit = centred.T.contiguous().numpy()
+    scores = [
+        sparse.csr_array((each, np.arange(units), starts), (pathways, units)) @ by_unit for each in loadings.T.numpy()
+    ]
+    return torch.from_numpy(np.stack(scores)).permute(2, 1, 0)
 
 
 @cached_few
@@ -111,6 +133,34 @@ def pathway_states(model: Model, gene: str, pathway: str) -> pd.DataFrame:
     place = model.hierarchy.position[model.find_pathway(pathway)]
     table, scores = _held_out_scores(model, gene, [place])
     return table.assign(PC1=scores[:, 0, 0], PC2=scores[:, 0, 1])
+
+
+@cached
+def state_axes(model: Model, gene: str, pathway: str) -> list[Axis]:
+    """What PC1 and PC2 of :func:`pathway_states` stand for.
+
+    A component's leading features are those of the pathway whose contributions covary with it most.
+    """
+    target, place = model.target_position(gene), model.hierarchy.position[model.find_pathway(pathway)]
+    own = members(model)[[place]].indices
+    explained, total = np.zeros(2), 0.0
+    sizes, signs = np.zeros((2, 2, len(own)))
+    for fold, (values, _) in zip(aligned_components(model, target), held_out_contributions(model, target), strict=True):
+        scores = fold.scores[:, place].numpy()
+        states = (fold.network.states(model.inputs[fold.rows], target) - fold.mean).numpy()
+        states = states[:, fold.network.unit_pathway.numpy() == place]
+        # PC2 is credited only with what PC1 has left.
+        basis, lengths = np.linalg.qr(np.vstack([scores, np.zeros((2, 2))]))
+        explained += np.square(basis[:-2].T @ states).sum(axis=1) * (np.abs(lengths.diagonal()) > ROUNDING**0.5)
+        total += np.square(states).sum()
+        sizes += np.abs(scores.T @ values[:, own])
+        signs += scores.T @ np.nan_to_num(model.inputs[fold.rows].numpy()[:, own] - fold.network.mean.numpy()[own])
+    axes = []
+    for share, size, sign in zip(explained / max(total, 1e-30), sizes, signs, strict=True):
+        best = np.argsort(-size)[:LEADING_FEATURES]
+        best = best[size[best] > LEADING_SHARE * size.max(initial=0)]
+        axes.append(Axis(float(share), {model.blueprint.labels[own[each]]: bool(sign[each] > 0) for each in best}))
+    return axes
 
 
 def line_states(model: Model, gene: str, *profiles: Profile) -> pd.DataFrame:

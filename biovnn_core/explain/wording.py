@@ -2,9 +2,13 @@
 
 import pandas as pd
 
+from biovnn_core.explain.accuracy import grade, resting_lineage, within_lineage_auroc
+from biovnn_core.explain.random_sets import RANDOM_SETS, Standing
 from biovnn_core.model.model import Model
+from biovnn_core.numerics.statistics import FDR
 
 RESEARCH_ONLY = "For research use only: these predictions are not for clinical decisions."
+GRADES = {"high": " with high accuracy", "moderate": " with moderate accuracy", "low": ", but only weakly"}
 
 
 def accuracy_sentence(model: Model, gene: str) -> str:
@@ -18,7 +22,37 @@ def accuracy_sentence(model: Model, gene: str) -> str:
     score = f"held-out AUROC {row['auroc']:.2f} (95% interval {row['auroc_low']:.2f} to {row['auroc_high']:.2f})"
     if not row["predictable"]:
         return f"{gene} is not predictable by this model: {score} could be chance. Its explanations may be noise."
+    opening = f"{gene} is predictable{GRADES[grade(model, gene)]}: {score}"
     if pd.isna(row["lineage_mean_auroc"]):
-        return f"{gene} is predictable: {score}. It cannot be compared with lineage: too few lines share a known one."
+        return f"{opening}. It cannot be compared with lineage: too few lines share a known one."
     versus = "better than" if row["beats_lineage"] else "not clearly better than"
-    return f"{gene} is predictable: {score}, {versus} lineage alone ({row['lineage_mean_auroc']:.2f})."
+    sentences = [f"{opening}, {versus} lineage alone ({row['lineage_mean_auroc']:.2f})."]
+    if pd.notna(within := within_lineage_auroc(model, gene)):
+        sentences.append(f"Within lineages, the AUROC is {within:.2f}.")
+    if (one := resting_lineage(model, gene)) is not None:
+        rest = f"{one.found_elsewhere} of {one.dependent_elsewhere}" if one.dependent_elsewhere else "there are none"
+        sentences.append(
+            f"The accuracy rests on {one.name}: at a probability of 0.5, it finds {one.found} of {one.dependent} "
+            f"dependent lines there, and {rest} elsewhere."
+        )
+    return " ".join(sentences)
+
+
+def standing_sentences(standing: Standing, q: float) -> list[str]:
+    """How a pathway compares with random gene sets of its size: the verdict, then the figures.
+
+    ``q`` is the ranking's. Of a thousand pathways, some beat most random sets by chance.
+    """
+    whole, rest = standing.whole, standing.without_strongest
+    figures = f"Held-out AUROC {whole.auroc:.2f}; random sets of its size reach {whole.random_auroc:.2f}"
+    if not whole.stands_out:
+        return ["No better than random genes", figures]
+    if rest is not None and rest.stands_out:
+        beaten = f"than {whole.beaten} of {RANDOM_SETS} random gene sets"
+        if q < FDR:
+            return [f"Better {beaten}", figures]
+        return [f"Unconfirmed: better {beaten}", figures, f"Among all pathways, that could be chance (q = {q:.2g})"]
+    sentences = [f"Better than random genes only through {standing.strongest}", figures]
+    if rest is not None:
+        sentences.append(f"Without its strongest gene {rest.auroc:.2f}, and they {rest.random_auroc:.2f}")
+    return sentences

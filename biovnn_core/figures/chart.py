@@ -121,6 +121,21 @@ def named_rows(names: Iterable[object], *, width: int = 42) -> dict[str, Any]:
     }
 
 
+def headline(lines: list[str], *, align: str = "left") -> dict[str, Any]:
+    """A finding above the plot, where an export keeps it: a bold line, and any others below it."""
+    return {
+        "text": "<br>".join([f"<b>{text(lines[0])}</b>", *map(text, lines[1:])]),
+        "x": 0 if align == "left" else 1,
+        "y": 1,
+        "xref": "paper",
+        "yref": "paper",
+        "xanchor": align,
+        "yanchor": "bottom",
+        "align": align,
+        "showarrow": False,
+    }
+
+
 def guide(*, x: float | None = None, y: float | None = None) -> dict[str, Any]:
     """A dotted line across the plot."""
     if x is not None:

@@ -1,12 +1,14 @@
 """One line's dependencies, and one prediction taken apart."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from biovnn_core.explain.contributions import Explanation
+from biovnn_core.architectures.base import PATHWAY
+from biovnn_core.explain.contributions import BASELINE, Explanation
 from biovnn_core.figures.chart import BLUE, GREY, HOVER, ORANGE, Chart, figure, guide, line, named_rows, points, text
-from biovnn_core.reference.hierarchy import ROOT
 
 
 def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Chart:
@@ -43,33 +45,35 @@ def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Ch
     )
 
 
-def waterfall(explanation: Explanation, gene: str, name: str, pathway: str = ROOT, *, count: int = 12) -> Chart:
-    """From the baseline to the prediction through the top pathways, or through the parts of one pathway."""
-    parts = explanation.parts(pathway)
-    steps = parts.head(count).reset_index()
-    steps["name"] = steps["name"].mask(steps["kind"] == "pathway", "› " + steps["name"])
-    if len(rest := parts.iloc[count:]):
-        steps.loc[count] = {"id": "", "name": f"{len(rest):,} others", "contribution": rest["contribution"].sum()}
-    steps, sizes = steps.set_index("id"), steps["contribution"].to_numpy(float)
-    start = explanation.baseline if pathway == ROOT else 0.0
-    end, lefts = start + sizes.sum(), start + sizes.cumsum() - sizes
-    if pathway == ROOT:
-        topic, names = "why", [f"Baseline ({expit(start):.0%})", *steps["name"], f"Prediction ({expit(end):.0%})"]
-        ends, place = {0: start, len(steps) + 1: end}, 1 + np.arange(len(steps))
-        baseline = pd.DataFrame({"name": "Baseline", "kind": "baseline", "contribution": start}, ["baseline"])
-        parts = pd.concat([baseline, parts])
-    else:
-        topic, names = explanation.hierarchy.names[pathway], [*steps["name"], "Total"]
-        ends, place = {len(steps): end}, np.arange(len(steps))
+def waterfall(explanation: Explanation, gene: str, name: str, path: Sequence[str] = ()) -> Chart:
+    """From the baseline through the drivers and the cell state to the prediction, or what a ``path`` of bars opens to.
+
+    A bar's ``customdata`` is its id after a slash if it opens, and else the feature that it stands for.
+    """
+    level = explanation.open(path)
+    steps, parts = level.steps, level.parts.drop(columns="opens")
+    names = list(steps["name"].mask(steps["opens"], "› " + steps["name"]))
+    sizes = steps["contribution"].to_numpy(float)
     hover = [f"{text(label)}: {size:+.3f}" for label, size in zip(steps["name"], sizes, strict=True)]
-    shared = {"y": place, "hovertext": hover, "hovertemplate": HOVER, "customdata": list(steps.index)}
+    start = 0.0 if path else explanation.baseline
+    end, lefts = start + sizes.sum(), start + sizes.cumsum() - sizes
+    if path:
+        names, ends, place = [*names, f"Total ({end:+.2f})"], {len(steps): end}, np.arange(len(steps))
+    else:
+        names = [f"Baseline ({expit(start):.0%})", *names, f"Prediction ({expit(end):.0%})"]
+        ends, place = {0: start, len(steps) + 1: end}, 1 + np.arange(len(steps))
+        baseline = pd.DataFrame({"name": "Baseline", "kind": BASELINE, "contribution": start}, [BASELINE])
+        parts = pd.concat([baseline, parts])
+    ids = [f"/{key}" if opens else key.removeprefix("driver:") for key, opens in steps["opens"].items()]
+    shared = {"y": place, "hovertext": hover, "hovertemplate": HOVER, "customdata": ids}
     colours = [ORANGE if size > 0 else BLUE for size in sizes]
     bars = {"type": "bar", "orientation": "h", "base": lefts, "x": sizes, "width": 0.75, "marker": {"color": colours}}
+    digits = 2 if np.abs(sizes).max(initial=0) >= 0.1 else 3
     labels = {
         "type": "scatter",
         "mode": "text",
         "x": np.maximum(lefts, lefts + sizes),
-        "text": [f" {size:+.2f}" for size in sizes],
+        "text": [f" {size:+.{digits}f}" for size in sizes],
         "textposition": "middle right",
     }
     diamonds = {
@@ -84,16 +88,29 @@ def waterfall(explanation: Explanation, gene: str, name: str, pathway: str = ROO
     margin = max(np.ptp(reach), 0.01)
     span = [reach.min() - 0.08 * margin, reach.max() + 0.3 * margin]
     return Chart(
-        f"{gene} in {name}: {topic}",
-        "Orange steps raise the log-odds of dependency and blue ones lower them; they add up to the last row. "
-        "A pathway with several parents is shared equally among them.",
+        f"{gene} in {name}: {' › '.join(level.names[-2:]) or 'why'}",
+        _caption(explanation, steps, path),
         figure(
             [shared | bars, shared | labels, diamonds],
             x={"title": "Log-odds of dependency", "range": span},
-            y=named_rows(names, width=34),
-            height=480,
+            y=named_rows(names, width=44),
+            height=min(480, 80 + 44 * len(names)),
             showlegend=False,
             shapes=[guide(x=start)],
         ),
         parts.rename_axis("id"),
     )
+
+
+def _caption(explanation: Explanation, steps: pd.DataFrame, path: Sequence[str]) -> str:
+    sentences = ["Orange steps raise the log-odds of dependency and blue ones lower them; they add up to the last row."]
+    if explanation.drivers is not None and not path:
+        sentences.append(
+            "The drivers are those of the network that made this prediction; a hint has a probability below 0.5. "
+            "Cell state is the sum of all genes' small effects."
+        )
+    if steps["name"].str.contains("not measured").any() and explanation.inferred:
+        sentences.append("A genotype that was not measured is inferred from expression, not taken for wild type.")
+    if (steps["kind"] == PATHWAY).any() or set(path) & set(explanation.hierarchy.names):
+        sentences.append("A pathway with several parents is shared equally among them.")
+    return " ".join(sentences)

@@ -1,7 +1,6 @@
 """Pathways ranked, and their states by dependency class (the paper's Figs. 4 and 5C)."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +8,14 @@ import pandas as pd
 from biovnn_core.explain.separation import specificity
 from biovnn_core.figures.chart import (
     BLUE,
-    CLASSES,
     DIVERGING,
     GREY,
     ORANGE,
     Chart,
     bars,
     figure,
+    headline,
     line,
-    line_points,
     named_rows,
     points,
     text,
@@ -25,105 +23,54 @@ from biovnn_core.figures.chart import (
 from biovnn_core.figures.strips import box, jitter
 from biovnn_core.numerics.statistics import FDR
 
-DENSITY_GRID = 40
-LEVEL_LINES = 300
-# Each contour encloses this share of its class's lines.
-ENCLOSED = (0.5, 0.8)
 MOST_MAP_LINES = 1500
 
 
-def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 15) -> Chart:
-    """The best pathways of ``rank_pathways``."""
-    shown = table.head(count)
+def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 12) -> Chart:
+    """The best pathways of ``rank_pathways``, with those that share a cause folded into one bar."""
+    shown = table[(table["same_cause_as"] == "") & table["evidence"].notna()].head(count)
+    passes = table["q"] < FDR
     supported = shown["q"] < FDR
+    # A bar that passes stands only for pathways that pass too.
+    folded = [((table["same_cause_as"] == key) & (passes == passes[key])).sum() for key in shown.index]
+    genes = shown["leading_genes"].str.replace(";", ", ")
     hover = [
         f"{row.name}: {row.genes} genes, q = {row.q:.2g}, {row.fold_agreement:.0%} of folds agree"
         for row in shown.itertuples()
     ]
-    traces = bars(
-        shown["evidence"],
-        {f"q below {FDR} (• holds {text(gene)})": (supported, ORANGE), "Could be chance": (~supported, GREY)},
-        hover,
-    )
+    kinds = {f"q below {FDR}": (supported, ORANGE), "Could be chance": (~supported, GREY)}
     names = [f"• {row.name}" if row.own else row.name for row in shown.itertuples()]
+    notes = [f" {some} (+{more})" if more else f" {some}" for some, more in zip(genes, folded, strict=True)]
+    # Names stand above their bars, where they have the figure's whole width.
+    place, label = np.arange(len(shown)), {"type": "scatter", "mode": "text", "textposition": "middle right"}
+    label |= {"cliponaxis": False, "hoverinfo": "skip", "showlegend": False}
+    traces = [
+        *(bar | {"width": 0.38} for bar in bars(shown["evidence"], kinds, hover)),
+        label | {"x": np.zeros(len(shown)), "y": place - 0.42, "text": [text(name, width=70) for name in names]},
+        label
+        | {"x": shown["evidence"].clip(lower=0), "y": place, "text": list(map(text, notes)), "textfont": {"size": 11}},
+    ]
+    if passes.any():
+        verdict = f"{passes.sum():,} of {table['q'].count():,} pathways pass q < {FDR}"
+    else:
+        verdict = f"No pathway passes q < {FDR}: these could all be chance"
+    span = [shown["evidence"].to_numpy().min(initial=0), 2 * shown["evidence"].to_numpy().max(initial=2)]
     return Chart(
         f"{gene}: pathways ranked by evidence",
-        "How much more a pathway's genes help on held-out lines than random genes of the same number. • marks "
-        f"pathways that hold {gene}.",
-        figure(traces, x={"title": "Evidence (z-score)"}, y=named_rows(names, width=38), height=460, showlegend=True),
+        f"{verdict}. The evidence is that a pathway helps on held-out lines beyond random genes, lineage and its "
+        "single strongest gene, so a cause of one gene does not show here. Each bar names its leading genes, and "
+        f"(+n) counts further pathways that rest on the same genes. • marks those that hold {gene}.",
+        figure(
+            traces,
+            x={"title": "Evidence (z-score)", "range": span},
+            y={"visible": False, "range": [len(shown) - 0.6, -0.8]},
+            height=560,
+            top=28,
+            showlegend=True,
+            annotations=[headline([verdict])],
+        ),
         table,
     )
-
-
-def state_plot(table: pd.DataFrame, gene: str, test: pd.Series, groups: pd.Series | None = None) -> Chart:
-    """PCA and density contours of ``pathway_states``, with the pathway's row of ``separation``."""
-    traces = [
-        trace
-        for value, (_, colour) in CLASSES.items()
-        for trace in _contours(table[table["dependent"] == value], colour)
-    ]
-    hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in table.itertuples()]
-    traces += line_points(table, table["PC1"], table["PC2"], hover, groups, size=6)
-    verdict = f"p = {test['p']:.2g}, q = {test['q']:.2g}"
-    if pd.notna(test["within_p"]):
-        verdict += f"; within {'lineage' if groups is None else groups.name} p = {test['within_p']:.2g}"
-    note = {
-        "text": text(verdict),
-        "x": 0,
-        "y": 1,
-        "xref": "paper",
-        "yref": "paper",
-        "xanchor": "left",
-        "yanchor": "bottom",
-        "showarrow": False,
-    }
-    drawn = figure(
-        traces,
-        x={"title": "PC1 of the states (z-score)"},
-        y={"title": "PC2 (same scale)"},
-        height=460,
-        top=28,
-        annotations=[note],
-    )
-    return Chart(
-        f"{gene}: states of {test['name']}",
-        "This pathway's state is the same in every line, so it separates nothing."
-        if test["constant"]
-        else "Each point is a held-out line. Contours enclose half and four fifths of the dependent (orange) and "
-        "nondependent (blue) lines; the less they overlap, the better the pathway tells them apart.",
-        drawn,
-        table,
-    )
-
-
-def _contours(rows: pd.DataFrame, colour: str) -> list[dict[str, Any]]:
-    from scipy.stats import gaussian_kde
-
-    data = rows[["PC1", "PC2"]].to_numpy(float).T
-    # A density needs points that span a plane.
-    if len(rows) < 5 or np.linalg.eigvalsh(np.cov(data))[0] < 1e-8:
-        return []
-    density = gaussian_kde(data)
-    x, y = (
-        np.linspace(low - (high - low) / 2, high + (high - low) / 2, DENSITY_GRID)
-        for low, high in np.quantile(data, [0.04, 0.96], axis=1).T
-    )
-    heights = density(np.reshape(np.meshgrid(x, y), (2, -1))).reshape(DENSITY_GRID, -1).astype(np.float32)
-    inner, outer = np.quantile(density(data[:, :: -(-len(rows) // LEVEL_LINES)]), 1 - np.array(ENCLOSED))
-    levels = {"coloring": "none", "start": outer, "end": inner * 1.001, "size": inner - outer}
-    return [
-        {
-            "type": "contour",
-            "x": x,
-            "y": y,
-            "z": heights,
-            "contours": levels,
-            "line": {"color": colour, "width": 1.6},
-            "hoverinfo": "skip",
-            "showlegend": False,
-            "showscale": False,
-        }
-    ]
 
 
 def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
@@ -141,7 +88,8 @@ def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
         verdict = f"{gene} is in none of them."
     return Chart(
         f"{gene}: its own pathways against the others",
-        f"Each point is a pathway; further right is better separation. {verdict}",
+        f"Each point is a pathway; further right is better separation. Almost any genes separate a predictable "
+        f"target, so the ranking says more about which pathways matter. {verdict}",
         figure(traces, x={"title": "Class separation (−log₁₀ p)"}, y=named_rows(names), height=240, showlegend=False),
         table,
     )

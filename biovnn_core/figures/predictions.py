@@ -1,19 +1,18 @@
 """Predictions and expression against what was measured."""
 
-from html import escape
-
 import numpy as np
 import pandas as pd
 
-from biovnn_core.figures.chart import BLUE, GREY, ORANGE, Chart, bars, figure, guide, line_points, named_rows, points
-from biovnn_core.figures.strips import box, jitter
+from biovnn_core.figures.chart import GREY, ORANGE, Chart, figure, guide, line_points, named_rows, points
+from biovnn_core.figures.strips import jitter
 from biovnn_core.model.dataset import HELD_OUT
 
 PREDICTED = "Predicted probability of dependency"
 MOST_ROWS = 30
 
 
-def _hover(rows: pd.DataFrame) -> list[str]:
+def line_hover(rows: pd.DataFrame) -> list[str]:
+    """What to say of each row of ``line_predictions`` under the mouse."""
     return [
         f"{row.name} ({row.lineage}): predicted {row.predicted:.2f}, measured {row.measured:.2g}"
         for row in rows.itertuples()
@@ -24,7 +23,7 @@ def _tested(table: pd.DataFrame) -> pd.DataFrame:
     return table[(table["status"] == HELD_OUT) & table["measured"].notna()]
 
 
-def _measured(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, object]]:
+def measured_axis(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str, object]]:
     """Heights and their axis. Calls of 0 and 1 are jittered, or they would hide each other."""
     if table["measured"].isin([0, 1]).all():
         return table["measured"] + jitter(len(table), reach=0.25), {"title": label, "tickvals": [0, 1]}
@@ -38,7 +37,7 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | Non
     shown["group"] = shown["group"].where(shown["group"].isin(shown["group"].value_counts().index[:MOST_ROWS]), "Other")
     summary = shown.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
     place = pd.Series(summary.index.get_indexer(shown["group"]) + jitter(len(shown)), shown.index)
-    traces = line_points(shown, shown["predicted"], place, _hover(shown))
+    traces = line_points(shown, shown["predicted"], place, line_hover(shown))
     names = [f"{group} ({size})" for group, size in summary["size"].items()]
     return Chart(
         f"{gene}: held-out predictions" + ("" if groups is None else f" by {groups.name}"),
@@ -57,52 +56,12 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | Non
 def predicted_against_measured(table: pd.DataFrame, gene: str, label: str) -> Chart:
     """Held-out predictions beside the measured values, from ``line_predictions``."""
     table = _tested(table)
-    heights, axis = _measured(table, label)
-    traces = line_points(table, table["predicted"], heights, _hover(table))
+    heights, axis = measured_axis(table, label)
+    traces = line_points(table, table["predicted"], heights, line_hover(table))
     return Chart(
         f"{gene}: predicted against measured",
         "Held-out lines only. A good model puts the dependent lines to the right.",
         figure(traces, x={"title": PREDICTED, "range": [-0.02, 1.02]}, y=axis),
-        table,
-    )
-
-
-def importance_bars(table: pd.DataFrame, gene: str, *, count: int = 20) -> Chart:
-    """The genes that a target's predictions rest on, from ``feature_importance``."""
-    shown = table.head(count)
-    raises = shown["direction"] >= 0
-    traces = bars(
-        shown["importance"],
-        {"Higher raises the odds": (raises, ORANGE), "Higher lowers them": (~raises, BLUE)},
-        shown.index,
-    )
-    return Chart(
-        f"{gene}: biomarkers",
-        "The genes whose expression moves this prediction most over held-out lines, and in which direction.",
-        figure(
-            traces,
-            x={"title": "Mean absolute contribution (log-odds)"},
-            y=named_rows(shown.index),
-            height=480,
-            showlegend=True,
-        ),
-        table,
-    )
-
-
-def expression_chart(
-    table: pd.DataFrame, gene: str, feature: str, label: str, groups: pd.Series | None = None
-) -> Chart:
-    """A gene's expression against a target's dependency, from ``expression_against_dependency``."""
-    heights, axis = _measured(table, label)
-    traces = line_points(table, table["expression"], heights, _hover(table), groups)
-    if "tickvals" in axis:
-        traces += [box(rows["expression"], float(value)) for value, rows in table.groupby("measured")]
-    return Chart(
-        f"{feature} expression against {gene} dependency",
-        "Measurements in all screened lines, with no model involved. A trend shows as points that shift sideways "
-        "with height.",
-        figure(traces, x={"title": f"{escape(feature)} expression (the training file's unit)"}, y=axis, height=480),
         table,
     )
 

@@ -1,46 +1,59 @@
 """Reaction partners against a pathway's other genes (the paper's Fig. 6)."""
 
+import numpy as np
 import pandas as pd
 
 from biovnn_core.explain.reactions import MEASURE_NAMES, OTHER, PARTNER, TARGET, Measure
-from biovnn_core.figures.chart import BLUE, GREEN, ORANGE, Chart, bars, figure, named_rows, points, text
+from biovnn_core.figures.chart import BLUE, GREEN, ORANGE, Chart, bars, figure, headline, named_rows, points, text
 from biovnn_core.figures.strips import box, jitter
+from biovnn_core.numerics.statistics import FDR
 
-LABELLED = 3
+LABELLED, LABELLED_SHARE = 3, 0.1
 
 
 def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Measure) -> Chart:
     """``pathway_importance`` by role, with the pathway's row of ``partner_tests``."""
-    traces = []
+    traces, reach = [], table["importance"].max() or 1
     names: list[str] = []
     for role, colour in [(TARGET, GREEN), (PARTNER, ORANGE), (OTHER, BLUE)]:
         rows = table[table["role"] == role]
         if rows.empty:
             continue
         place = len(names)
-        hover = [f"{other}: {shared[:120]}" if shared else other for other, shared in rows["reactions"].items()]
+        hover = [". ".join(filter(None, [row.Index, row.driver, row.reactions[:120]])) for row in rows.itertuples()]
+        is_driver = rows["driver"] != ""
+        look = {"size": np.where(is_driver, 14, 8), "symbol": np.where(is_driver, "star", "circle").tolist()}
         trace = points(
-            rows, rows["importance"], place + jitter(len(rows)), name=role, colour=colour, hover=hover, size=9
+            rows, rows["importance"], place + jitter(len(rows)), name=role, colour=colour, hover=hover, **look
         )
-        labels = [text(other) if rank < LABELLED else "" for rank, other in enumerate(rows.index)]
+        is_named = is_driver | ((np.arange(len(rows)) < LABELLED) & (rows["importance"] > LABELLED_SHARE * reach))
+        labels = [text(other) if named else "" for other, named in is_named.items()]
         traces.append(
             trace | {"mode": "markers+text", "text": labels, "textposition": "middle right", "cliponaxis": False}
         )
         if role != TARGET:
             traces.append(box(rows["importance"], place))
         names.append(gene if role == TARGET else f"{role}s ({len(rows)})")
-    reach = table["importance"].max() or 1
+    if pd.isna(test["paper_p"]):
+        verdict = ["Too few measured partners or other genes for a test"]
+    else:
+        verdict = [
+            "Partners matter more than the other genes" if test["q"] < FDR else "Partners as a group do not stand out",
+            f"One-sided Mann-Whitney p = {test['paper_p']:.2g}; allowing for the model's accuracy, q = {test['q']:.2g}",
+        ]
+    if (table["driver"] != "").any():
+        verdict.append("★ is, carries or cannot be told from a driver")
     return Chart(
         f"{gene}: importance of the genes in {test['name']}",
-        "Further right matters more to the model, which was never told of reactions. Partners above the others: "
-        "one-sided "
-        f"Mann-Whitney p = {test['paper_p']:.2g}; with the model's accuracy for {gene} taken into account, q = "
-        f"{test['q']:.2g}.",
+        f"{verdict[0]}. Further right matters more to the model, which was never told of reactions. A partner "
+        f"shares a Reactome reaction with {gene}.",
         figure(
             traces,
             x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.15 * reach]},
             y=named_rows(names),
-            height=380,
+            height=420,
+            top=12 + 17 * len(verdict),
+            annotations=[headline(verdict)],
             showlegend=False,
         ),
         table,
@@ -50,11 +63,11 @@ def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Meas
 def candidate_chart(table: pd.DataFrame, gene: str, measure: Measure, *, count: int = 15) -> Chart:
     """The first of ``candidate_partners``."""
     shown = table.head(count)
-    traces = bars(shown["importance"], {OTHER: (slice(None), BLUE)}, shown["name"])
+    traces = bars(shown["importance"], {OTHER: (slice(None), BLUE)}, shown["evidence"])
     return Chart(
         f"{gene}: candidate new partners",
-        "Genes that share a pathway with the target but no known reaction, and that the model leans on most. They "
-        "are leads, not findings.",
-        figure(traces, x={"title": MEASURE_NAMES[measure]}, y=named_rows(shown.index), height=380),
+        "Genes that share a pathway with the target but no known reaction, and for which there is evidence. "
+        "They are leads: going with a dependency does not show that two proteins meet.",
+        figure(traces, x={"title": MEASURE_NAMES[measure]}, y=named_rows(shown.index), height=90 + 30 * len(shown)),
         table,
     )

@@ -8,9 +8,9 @@ import pandas as pd
 from biovnn_core.figures.chart import GREY
 
 
-def jitter(count: int, *, reach: float = 0.3) -> np.ndarray:
-    """Even, repeatable offsets that keep points in a row apart."""
-    return ((np.arange(count) * 0.618034 + 0.5) % 1 - 0.5) * 2 * reach
+def jitter(count: int, *, reach: float = 0.3, step: float = 0.618034) -> np.ndarray:
+    """Even, repeatable offsets that keep points in a row apart. A second axis needs another ``step``."""
+    return ((np.arange(count) * step + 0.5) % 1 - 0.5) * 2 * reach
 
 
 def box(values: pd.Series, row: float) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from . import drivers as drivers
 from . import genes as genes
 from . import groups as groups
 from . import names as names

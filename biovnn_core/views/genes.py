@@ -7,9 +7,16 @@ from dataclasses import replace
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.explain.features import expression_against_dependency, feature_importance
+from biovnn_core.data.features import EXPRESSION, MUTATION
+from biovnn_core.explain.features import (
+    expression_against_dependency,
+    feature_importance,
+    feature_tests,
+    find_feature,
+    is_yes_or_no,
+)
 from biovnn_core.explain.lines import line_predictions, lineages, lines_to_test
-from biovnn_core.figures import predictions
+from biovnn_core.figures import features, predictions
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.targets import target_map
 from biovnn_core.model.model import Model
@@ -53,15 +60,36 @@ def untested(model: Model, gene: str) -> Chart:
 
 
 def biomarkers(model: Model, gene: str) -> Chart:
-    """The genes that the predictions rest on."""
-    return predictions.importance_bars(feature_importance(model, gene), gene)
+    """The features that the predictions rest on."""
+    return features.importance_bars(feature_importance(model, gene), gene)
+
+
+def features_alone(model: Model, gene: str) -> Table:
+    """Each feature tested alone against the measured dependency."""
+    caption = (
+        "No model is involved, and features that go together all pass together. Effect: the mean in dependent lines "
+        "less that in the others, in standard deviations. AUROC is below 0.5 where dependent lines have less. q: the "
+        "false discovery rate."
+    )
+    rows = feature_tests(model, gene)
+    if "within_q" in rows:
+        caption += " The last three columns compare only lines of one lineage."
+    columns = [column for column in ["feature", *rows] if column not in ("kind", "p", "within_p")]
+    return Table(f"{gene}: each feature alone", caption, rows, columns)
 
 
 def expression(model: Model, gene: str, feature: str | None = None, groups: pd.Series | None = None) -> Chart:
-    """A gene's expression, by default the first biomarker's, against the dependency."""
-    feature = feature or feature_importance(model, gene).index[0]
-    table = expression_against_dependency(model, gene, feature)
-    return predictions.expression_chart(table, gene, feature, model.measured.label, groups)
+    """A feature of any kind, by default the first biomarker, against the dependency."""
+    found = find_feature(model, feature or feature_importance(model, gene).index[0])
+    table, label = expression_against_dependency(model, gene, found.label), model.measured.label
+    name = f"{found.name} expression" if found.kind == EXPRESSION else found.label
+    title = f"{name} against {gene} dependency"
+    if is_yes_or_no(model, found):
+        yes, no = ("mutated", "not mutated") if found.kind == MUTATION else (f"with {name}", "without")
+        rows = {yes: table[found.kind] > 0, no: table[found.kind] == 0}
+        return features.status_chart(table, rows, title=title, label=label, groups=groups)
+    axis = f"{name} (the training file's unit)"
+    return features.amount_chart(table, found.kind, title=title, axis=axis, label=label, groups=groups)
 
 
 def drugs(model: Model, gene: str) -> Table:

@@ -1,30 +1,23 @@
 """What a user typed, as the thing in a model that it names, or the reason why not."""
 
-from collections.abc import Collection
-
 from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.explain import features
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
-from biovnn_core.reference.genes import approved, find_gene
+from biovnn_core.reference.genes import approved
 
 
 def find_target(model: Model, name: str) -> str:
     """The target that a name stands for."""
-    if (symbol := _gene_outside(name, model.targets.index)) is not None:
+    [symbol] = approved([name])
+    if symbol and name not in model.targets.index and symbol not in model.targets.index:
         raise InputError(f"This model has no target {symbol}: it predicts {len(model.targets):,} other genes.")
     return model.find_target(name)
 
 
 def find_feature(model: Model, name: str) -> str:
-    """The measured gene that a name stands for."""
-    if (symbol := _gene_outside(name, model.expression.columns)) is not None:
-        raise InputError(f"This model's data have no expression of {symbol}.")
-    return find_gene(name, model.expression.columns)
-
-
-def _gene_outside(name: str, among: Collection[str]) -> str | None:
-    [symbol] = approved([name])
-    return None if name in among or symbol in among else symbol
+    """The label of the measurement that a name stands for."""
+    return features.find_feature(model, name).label
 
 
 def find_pathway(model: Model, name: str) -> str:

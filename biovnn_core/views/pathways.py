@@ -5,14 +5,17 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from biovnn_core.explain.contributions import explain_prediction
-from biovnn_core.explain.features import feature_importance
+from biovnn_core.explain.features import feature_importance, labels_of
 from biovnn_core.explain.lines import extreme_lines
+from biovnn_core.explain.random_sets import among_random_sets
 from biovnn_core.explain.ranking import leading_pathways, rank_pathways
 from biovnn_core.explain.separation import separation
-from biovnn_core.explain.states import line_states, pathway_states, state_map
+from biovnn_core.explain.states import line_states, pathway_states, state_axes, state_map
+from biovnn_core.explain.wording import standing_sentences
 from biovnn_core.figures import pathways
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.hierarchy import hierarchy_chart, with_ancestors
+from biovnn_core.figures.states import state_plot
 from biovnn_core.model.model import Model, Profile
 
 UNITS = {
@@ -20,7 +23,10 @@ UNITS = {
     "state": "PC1 of the state (z-score)",
     "contribution": "contribution with descendants (log-odds)",
 }
-COLUMNS = ["name", "genes", "own", "evidence", "q", "fold_agreement", "seed_agreement", "separation_q", "within_q"]
+COLUMNS = [
+    *("name", "genes", "own", "evidence", "q", "leading_genes", "same_cause"),
+    *("fold_agreement", "seed_agreement", "separation_q", "stratified_q"),
+]
 
 
 def ranking(model: Model, gene: str, seeds: list[Model] | None = None) -> Chart:
@@ -31,15 +37,19 @@ def ranking(model: Model, gene: str, seeds: list[Model] | None = None) -> Chart:
 def table(model: Model, gene: str, seeds: list[Model] | None = None, groups: pd.Series | None = None) -> Table:
     """The ranking beside each pathway's class separation."""
     tests = separation(model, gene, within=groups)
-    rows = rank_pathways(model, gene, seeds=seeds).assign(separation_q=tests["q"], within_q=tests["within_q"])
-    return Table(f"{gene}: all pathways", "", rows, COLUMNS)
+    rows = rank_pathways(model, gene, seeds=seeds).assign(separation_q=tests["q"], stratified_q=tests["within_q"])
+    rows["same_cause"] = rows["same_cause_as"].map(model.hierarchy.names)
+    caption = "q is the ranking's. The last two columns test the states against shuffled labels, which most sets pass."
+    return Table(f"{gene}: all pathways", caption, rows, COLUMNS)
 
 
 def states(model: Model, gene: str, pathway: str | None = None, groups: pd.Series | None = None) -> Chart:
     """A pathway's states by class, by default the best one's. ``groups`` colour the lines and stratify the test."""
     pathway = pathway or rank_pathways(model, gene).index[0]
     test = separation(model, gene, within=groups).loc[pathway]
-    return pathways.state_plot(pathway_states(model, gene, pathway), gene, test, groups)
+    axes, standing = state_axes(model, gene, pathway), among_random_sets(model, gene, pathway)
+    verdict = standing_sentences(standing, rank_pathways(model, gene).at[pathway, "q"]) if standing else []
+    return state_plot(pathway_states(model, gene, pathway), gene, test, axes, verdict, groups)
 
 
 def own_against_others(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:
@@ -82,6 +92,6 @@ def hierarchy(
 def members(model: Model, gene: str, pathway: str) -> Table:
     """A pathway's genes, by their importance for the target."""
     importance = feature_importance(model, gene)
-    rows = importance[importance.index.isin(model.hierarchy.genes[pathway])]
+    rows = importance[importance.index.isin(labels_of(model, model.hierarchy.genes[pathway]))]
     caption = "" if len(rows) else "None of them is measured."
     return Table(f"{gene}: genes of {model.hierarchy.names[pathway]}", caption, rows, ["gene", "importance"])

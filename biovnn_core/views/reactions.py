@@ -2,10 +2,26 @@
 
 from dataclasses import replace
 
-from biovnn_core.explain.reactions import Measure, candidate_partners, partner_test, partner_tests, pathway_importance
+from biovnn_core.common.errors import InputError
+from biovnn_core.explain.reactions import (
+    Measure,
+    candidate_partners,
+    overall_test,
+    partner_test,
+    partner_tests,
+    pathway_importance,
+)
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.reactions import candidate_chart, partner_chart
 from biovnn_core.model.model import Model
+
+
+def overall(model: Model, gene: str, measure: Measure = "attribution") -> Chart:
+    """Partners against the other genes, over all the pathways that hold the target directly."""
+    table = pathway_importance(model, gene, measure=measure)
+    if table.empty:
+        raise InputError(f"Nothing to test for {gene}: no gene of its pathways is measured.")
+    return partner_chart(table, gene, overall_test(model, gene, measure=measure), measure)
 
 
 def partners(model: Model, gene: str, pathway: str | None = None, measure: Measure = "attribution") -> Chart:
@@ -21,6 +37,7 @@ def tests(model: Model, gene: str, measure: Measure = "attribution") -> Table:
 
 
 def candidates(model: Model, gene: str, measure: Measure = "attribution") -> Chart:
-    """The genes that matter most among those with a shared pathway and no shared reaction."""
+    """The genes with evidence, a shared pathway and no shared reaction."""
     chart = candidate_chart(candidate_partners(model, gene, measure=measure), gene, measure)
-    return chart if len(chart.table) else replace(chart, caption=f"{gene} has no candidate new partners.")
+    none = f"{gene} has no candidate new partners: there is no evidence for any other gene of its pathways."
+    return chart if len(chart.table) else replace(chart, caption=none)

@@ -1,8 +1,10 @@
 """Everything about one gene or one sample, as one offline page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.answer import answer
 from biovnn_core.explain.neighbours import resemblance
 from biovnn_core.explain.sample_notes import resemblance_sentence
 from biovnn_core.explain.wording import RESEARCH_ONLY, accuracy_sentence
@@ -10,22 +12,34 @@ from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.reports import Part, report_html
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
-from biovnn_core.views import genes, pathways, reactions
+from biovnn_core.views import drivers, genes, pathways, reactions
 from biovnn_core.views.names import find_target
 from biovnn_core.views.samples import nearest, ranking, why
+
+EXPLAINED_TARGETS, LISTED_TARGETS, LISTED_DRUGS, LISTED_FEATURES = 5, 25, 5, 25
+
+
+def _first_features_alone(model: Model, gene: str) -> Table:
+    view = genes.features_alone(model, gene)
+    return replace(view, table=view.table.head(LISTED_FEATURES))
+
 
 GENE_VIEWS: list[Callable[[Model, str], Chart | Table]] = [
     *(genes.by_group, genes.against_measured, genes.untested),
     *(pathways.ranking, pathways.states, pathways.own_against_others, pathways.hierarchy, pathways.heat_map),
-    *(genes.biomarkers, genes.expression, reactions.partners, reactions.candidates, genes.drugs),
+    *(genes.biomarkers, genes.expression, _first_features_alone),
+    *(reactions.overall, reactions.partners, reactions.candidates, genes.drugs),
 ]
-EXPLAINED_TARGETS, LISTED_TARGETS, LISTED_DRUGS = 5, 25, 5
 
 
 def gene_report(model: Model, gene: str) -> bytes:
-    """A target's accuracy, predictions, pathways, biomarkers, reactions and drugs."""
+    """A target's drivers, accuracy, predictions, pathways, biomarkers, reactions and drugs."""
     gene = find_target(model, gene)
     parts: list[Part] = [accuracy_sentence(model, gene)]
+    if model.has_drivers:
+        parts = [answer(model, gene), *parts]
+        if plots := drivers.plots(model, gene):
+            parts += [drivers.table(model, gene), *plots]
     for view in GENE_VIEWS:
         try:
             parts.append(view(model, gene))

@@ -1,5 +1,6 @@
 """Views of one line or sample."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from biovnn_core.common.errors import InputError
@@ -9,7 +10,6 @@ from biovnn_core.explain.neighbours import nearest_lines
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.contributions import dependency_ranking, waterfall
 from biovnn_core.model.model import Model, Profile
-from biovnn_core.reference.hierarchy import ROOT
 
 
 def ranking(model: Model, profile: Profile, *, druggable: bool = False) -> Chart:
@@ -23,9 +23,9 @@ def ranking(model: Model, profile: Profile, *, druggable: bool = False) -> Chart
     return replace(chart, title=f"{chart.title} among druggable targets")
 
 
-def why(model: Model, profile: Profile, gene: str, within: str = ROOT) -> Chart:
-    """The steps from the baseline to a prediction, or those ``within`` one pathway."""
-    return waterfall(explain_prediction(model, gene, profile), gene, profile.name, within)
+def why(model: Model, profile: Profile, gene: str, path: Sequence[str] = ()) -> Chart:
+    """The steps from the baseline to a prediction, or those that a ``path`` of bars opens to."""
+    return waterfall(explain_prediction(model, gene, profile), gene, profile.name, path)
 
 
 def nearest(model: Model, profile: Profile, genes: list[str]) -> Table:

@@ -14,7 +14,14 @@ from ui.messages import NotFound
 CARRIED = ("model", "gene", "pathway", "line")
 # What was chosen under a key, and so is forgotten when the user changes that.
 OF_GENE = ("pathway", "feature", "within", "other")
-UNDER = {"model": OF_GENE, "gene": OF_GENE, "by": ("value", "against"), "value": ("against",)}
+UNDER = {
+    "model": OF_GENE,
+    "gene": OF_GENE,
+    "line": ("within",),
+    "sample": ("within",),
+    "by": ("value", "against"),
+    "value": ("against",),
+}
 
 
 def _choices() -> dict[str, str]:

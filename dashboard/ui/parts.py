@@ -21,7 +21,7 @@ class Link(NamedTuple):
 
 GENE = Link(lambda gene: address.go("gene", gene=gene), "Click a gene to open it.")
 LINE = Link(lambda line: address.go("cell_line", line=line), "Click a line to open it.")
-FEATURE = Link(lambda gene: address.go("gene", view="biomarkers", feature=gene), "Click a gene to plot its expression.")
+FEATURE = Link(lambda gene: address.go("gene", view="biomarkers", feature=gene), "Click a gene to plot it.")
 PATHWAY = Link(lambda pathway: address.go(pathway=pathway), "Click a pathway to see it.")
 
 

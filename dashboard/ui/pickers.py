@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.accuracy import grade, resting_lineage
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.groupings import groupings
 from biovnn_core.explain.wording import accuracy_sentence
@@ -32,9 +33,9 @@ def gene(model: Model, *, default: str | None = None) -> str:
 
 
 def feature(model: Model, listed: Sequence[str]) -> str:
-    """Any measured gene; some are listed, and the first is the default."""
+    """Any measurement; some are listed, and the first is the default."""
     options = json.dumps([[gene, gene, gene_name(gene)] for gene in listed])
-    return address.search("Expression of", "feature", options, default=listed[0], find=partial(find_feature, model))
+    return address.search("Feature", "feature", options, default=listed[0], find=partial(find_feature, model))
 
 
 def default_gene(model: Model) -> str:
@@ -48,10 +49,13 @@ def default_gene(model: Model) -> str:
 def verdict(model: Model, gene: str) -> None:
     """Say how well a gene is predicted; this goes before any explanation of it."""
     sentence = plain(accuracy_sentence(model, gene))
-    if model.targets.at[gene, "predictable"]:
+    accuracy = grade(model, gene)
+    if accuracy in ("low", "none"):
+        st.warning(sentence, icon=":material/warning:")
+    elif accuracy == "high" and resting_lineage(model, gene) is None:
         st.success(sentence, icon=":material/check_circle:")
     else:
-        st.warning(sentence, icon=":material/warning:")
+        st.info(sentence, icon=":material/contrast:")
 
 
 def pathway(

@@ -1,14 +1,15 @@
 """One line's or sample's dependencies and the reasons for them: the body of two pages."""
 
 from functools import partial
+from urllib.parse import quote, unquote
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from biovnn_core import views
+from biovnn_core.figures.chart import Chart
 from biovnn_core.model.model import Model, Profile
 from biovnn_core.model.preprocessing import Samples
-from biovnn_core.reference.hierarchy import ROOT
 
 from ui import address, parts, pickers, tables
 from ui.messages import explained
@@ -45,18 +46,26 @@ def show(
 
 
 def _why(model: Model, profile: Profile, gene: str) -> None:
-    hierarchy = model.hierarchy
-    within = address.resolve("within", partial(views.names.find_pathway, model), ROOT, hierarchy.names.__getitem__)
+    """The address holds the bars that were opened, between slashes, so that Up returns the way the user came."""
+
+    def steps(within: str) -> list[str]:
+        return [unquote(step) for step in within.split("/") if step]
+
+    def find(within: str) -> str:
+        charts[within] = views.samples.why(model, profile, gene, steps(within))
+        return within
 
     def open_part(part: str) -> None:
-        if part in hierarchy.children[within]:
-            address.go(within=part)
+        if part.startswith("/"):
+            address.go(within=f"{within}/{quote(part[1:], safe=':')}".lstrip("/"))
         parts.FEATURE.open(part)
 
+    charts: dict[str, Chart] = {}
+    within = address.resolve("within", find, "", lambda _: "the whole prediction") if address.get("within") else ""
     link = parts.Link(open_part, "Click a bar marked › to open it, down to its genes.")
-    parts.show(model, views.samples.why(model, profile, gene, within), "why", link)
-    if within != ROOT:
+    parts.show(model, charts.get(within) or views.samples.why(model, profile, gene), "why", link)
+    if within:
         with st.container(horizontal=True):
-            up = partial(address.put, within=hierarchy.parents[within][0])
+            up = partial(address.put, within=within.rpartition("/")[0] or None)
             st.button("Up one level", icon=":material/arrow_upward:", on_click=up)
             st.button("Back to the top", on_click=partial(address.put, within=None))

@@ -115,11 +115,14 @@ def test_clicks_lead_from_a_target_to_a_line_to_a_pathway_to_a_gene(tab, additiv
     tab.point("targets")
     tab.click("/gene?")
     assert tab.choices["gene"] == "ITGAV"
-    tab.point("measured")
+    tab.point("driver_0")
     tab.click("/cell_line?")
     assert f"ITGAV in {additive.lines.at[tab.choices['line'], 'name']}" in tab.text
     tab.point("why")
-    tab.click("within=R-HSA")
+    tab.click("within=driver:")
+    tab.press("Up one level")
+    tab.point("why", index=tab.chart("why").locator(".barlayer .point").count() - 1)
+    tab.click("within=cell_state")
     while "/gene?" not in tab.page.url:
         tab.point("why")
         tab.click()

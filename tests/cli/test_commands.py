@@ -48,8 +48,7 @@ ANALYSES = {
     "states {} --gene ITGAV --line SIM-00001 --line SIM-00260": "parent",
     "states {} --gene ITGAV --heat-map": "root",
     "reactions {} --gene ITGAV": "paper_p",
-    "reactions {} --gene ITGAV --candidates": "importance",
-    "biomarkers {} --gene ITGAV": "direction",
+    "biomarkers {} --gene ITGAV": "within_auroc",
     "biomarkers {} --gene ITGAV --feature CDK4": "expression",
     "lines {} --gene ITGAV": "status",
     "lines {} --gene ITGAV --untested": "spread",
@@ -64,6 +63,7 @@ ANALYSES = {
     ("line", "column"),
     [
         *((line.format(name), column) for line, column in ANALYSES.items() for name in ("additive", "paper")),
+        ("drivers additive --gene ITGAV", "probability"),
         ("scan dense clusters", "by_chance"),
         ("scan dense weights --beside paper", "density"),
         ("compare paper dense", "epochs"),
@@ -83,6 +83,8 @@ def test_each_analysis_writes_its_table_and_figure_and_says_that_they_are_simula
         ("evaluate additve", "Did you mean additive"),
         ("explain additive --gene ITGAVV", "Did you mean ITGAV"),
         ("explain additive --gene ITGAV --sample nobody", "Unknown line"),
+        ("drivers paper --gene ITGAV", "has no drivers"),
+        ("biomarkers additive --gene ITGAV --feature 'TP53 mutation'", "without mutation data"),
         ("explain dense --gene ITGAV", "dense control"),
         ("explain additive --gene ITGAV --out absent/x.csv", "Cannot write"),
         ("predict additive absent.csv", "absent.csv"),
@@ -105,6 +107,15 @@ def test_bad_input_gives_one_message(biovnn, stocked, line, message):
     assert message in code
     assert output == ""
     assert not list(stocked.glob("runs/*/job.json"))
+
+
+def test_with_nothing_to_list_a_table_is_its_header(biovnn, stocked, additive):
+    gene = additive.targets["auroc"].idxmin()
+    assert biovnn(f"drivers additive --gene {gene} --out t.csv --figure f.html")[0] == 0
+    [header] = Path("t.csv").read_text(encoding="utf-8").splitlines()
+    assert header.replace('"', "").startswith("kind,id,name,direction,probability,alternatives")
+    assert "no candidate new partners" in biovnn(f"reactions additive --gene {gene} --candidates --out t.csv")[2]
+    assert pd.read_csv("t.csv").empty
 
 
 def test_the_forest_is_added_to_the_stored_evaluation(biovnn, files):

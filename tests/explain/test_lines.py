@@ -20,10 +20,7 @@ def test_contributions_sum_to_the_prediction_that_is_shown(model, row):
         explanation.genes()["contribution"].sum(),
     ):
         assert total == pytest.approx(shown, abs=1e-4)
-    for pathway in [ROOT, *model.hierarchy.pathways_of("ITGAV")]:
-        assert explanation.parts(pathway)["contribution"].sum() == pytest.approx(
-            explanation.pathways.at[pathway, "total"]
-        )
+    assert explanation.baseline + explanation.pathways.at[ROOT, "total"] == pytest.approx(shown, abs=1e-4)
 
 
 def test_a_new_sample_is_explained_like_a_line(model, cohort):

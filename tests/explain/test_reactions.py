@@ -20,15 +20,23 @@ def test_a_model_that_cannot_predict_discovers_no_partners(additive):
     assert table["paper_q"].min() < FDR < table["q"].min()
 
 
-def test_roles_and_candidates(model, simulation):
+def test_roles_and_no_candidate_without_evidence(model, simulation):
     measure = "attribution" if model.refit else "weight"
     table = reactions.pathway_importance(model, "ITGAV", simulation.truth.at["ITGAV", "pathway"], measure=measure)
     drivers = set(model.reactions.query("reaction_id == 'SIM-ITGAV'")["gene"]) - {"ITGAV"}
     assert drivers <= set(table.index[table["role"] == reactions.PARTNER])
     assert table.loc[list(drivers), "reactions"].str.contains("Simulated reaction of ITGAV").all()
-    candidates = reactions.candidate_partners(model, "ITGAV", measure=measure)
-    assert len(candidates)
-    assert not {"ITGAV", *drivers} & set(candidates.index)
+    assert reactions.candidate_partners(model, "ITGAV", measure=measure).empty
+
+
+def test_a_driver_that_shares_no_known_reaction_is_a_candidate(additive):
+    table = reactions.pathway_importance(additive, "ITGAV")
+    assert reactions.overall_test(additive, "ITGAV")["q"] < FDR
+    hidden = table.query("driver != '' and role == @reactions.PARTNER").index[0]
+    forgetful = replace(additive, reactions=additive.reactions[additive.reactions["gene"] != hidden])
+    candidates = reactions.candidate_partners(forgetful, "ITGAV")
+    assert list(candidates.index) == [hidden]
+    assert candidates.at[hidden, "evidence"].startswith("Carries")
 
 
 def test_missing_reactions_and_a_measure_of_the_other_architecture_are_explained(additive):

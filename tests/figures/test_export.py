@@ -49,7 +49,7 @@ def test_a_samples_name_is_never_markup(additive, cohort):
 
 def test_the_waterfall_ends_at_the_prediction(model):
     explanation = explain_prediction(model, "ITGAV", model.profile(model.lines.index[0]))
-    bars = waterfall(explanation, "ITGAV", "a line", count=2).figure.data[0]
+    bars = waterfall(explanation, "ITGAV", "a line").figure.data[0]
     assert bars.base[0] == pytest.approx(explanation.baseline)
     assert bars.base[-1] + bars.x[-1] == pytest.approx(explanation.log_odds)
 

@@ -1,6 +1,7 @@
 """Every page on every kind of model, without a browser."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import biovnn_core as biovnn
 from biovnn_core.common.paths import APP
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.outcomes import Outcome
+from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
@@ -19,7 +21,7 @@ VIEWS = [
     ("targets", {"search": "her2, drug a", "predictable": "yes", "selective": "yes"}),
     *(
         ("gene", {"view": view, "table": "yes"})
-        for view in ("predictions", "pathways", "heat_map", "biomarkers", "next", "drugs")
+        for view in ("why", "predictions", "pathways", "heat_map", "biomarkers", "next", "drugs")
     ),
     ("gene", {"view": "pathways", "by": "lineage"}),
     *(
@@ -137,6 +139,29 @@ def test_uploads_add_up_and_a_bad_one_loses_nothing(stocked, cohort):
     assert "second.csv" not in words(app.text)
 
 
+def test_gene_opens_on_its_answer_or_says_why_it_has_none(stocked):
+    app = show("gene", model="additive", gene="ITGAV")
+    assert "Lines depend on ITGAV when the pathway" in words(app.markdown)
+    assert app.dataframe[0].value["found_in_folds"][0] == "5 of 5"
+    app = show("gene", model="paper", gene="ITGAV")
+    assert "has no drivers" in words(app.caption)
+    assert "held-out predictions" in words(app.subheader)
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-1" / "additive", store.models_dir() / "old")
+    app = show("gene", model="old")
+    assert "did not look for drivers" in words(app.caption)
+    assert app.button[0].click().run().title[0].value == "Data and training"
+
+
+def test_up_returns_the_way_the_user_came(stocked, additive):
+    hierarchy = additive.hierarchy
+    path = [next(key for key, parents in hierarchy.parents.items() if len(parents) > 1)]
+    while (parent := hierarchy.parents[path[0]][-1]) != ROOT:
+        path.insert(0, parent)
+    app = show("cell_line", model="additive", gene="ITGAV", within="/".join(["cell_state", *path]))
+    assert words(app.subheader).endswith(hierarchy.names[path[-1]])
+    assert words(app.button[0].click().run().subheader).endswith(hierarchy.names[path[-2]])
+
+
 def test_an_unpredictable_gene_says_so_first(stocked, additive):
     gene = additive.targets["auroc"].idxmin()
     assert f"{gene} is not predictable" in words(show("gene", model="additive", gene=gene).warning)
@@ -145,7 +170,7 @@ def test_an_unpredictable_gene_says_so_first(stocked, additive):
 def test_a_model_that_is_switched_replaced_or_deleted_leaves_no_numbers_behind(stocked, additive, paper):
     def shown(app):
         assert not app.exception
-        return words([*app.success, *app.warning])
+        return words([*app.success, *app.info, *app.warning])
 
     ours, theirs = (f"AUROC {each.targets.at['ITGAV', 'auroc']:.2f}" for each in (additive, paper))
     app = show("gene", model="paper", gene="ITGAV", view="pathways", table="yes")
@@ -201,7 +226,7 @@ def test_a_model_that_knows_no_lineages_says_nothing_of_them(additive):
     assert "lineage" not in " ".join([*(metric.label for metric in app.metric), *app.dataframe[0].value]).lower()
     app = show("gene", gene="ITGAV", view="pathways", by="dependency", table="yes")
     assert "cannot be compared with lineage" in words(app.success)
-    assert "within_q" not in app.dataframe[0].value
+    assert "stratified_q" not in app.dataframe[0].value
     page = biovnn.gene_report(store.load("blind"), "ITGAV").decode()
     assert "within lineage" not in page
     assert "by lineage" not in page

@@ -61,6 +61,13 @@ def carrier_words(model: Model, driver: Driver, *, most: int | None = None) -> s
     return listed([f"{state} {', '.join(names)}" for state, names in by_state.items()])
 
 
+def firm_drivers(model: Model, gene: str) -> list[Driver]:
+    """The drivers that are stated without "may": those that are likely, and that at least half of the folds found."""
+    table = drivers(model, gene)
+    is_firm = (table["probability"] >= LIKELY) & (table["folds"] >= len(model.networks) / 2)
+    return [driver for driver, firm in zip(final_drivers(model, gene), is_firm, strict=True) if firm]
+
+
 def answer(model: Model, gene: str) -> str:
     """When lines depend on a target, in a sentence or two.
 
@@ -70,12 +77,8 @@ def answer(model: Model, gene: str) -> str:
     'Lines depend on SMARCA2 when SMARCA4 is low.'
     """
     gene = model.find_target(gene)
-    found, row = (
-        list(zip(final_drivers(model, gene), drivers(model, gene)["probability"], strict=True)),
-        model.targets.loc[gene],
-    )
-    likely = [driver for driver, probability in found if probability >= LIKELY]
-    hints = [driver for driver, probability in found if probability < LIKELY]
+    row, likely = model.targets.loc[gene], firm_drivers(model, gene)
+    hints = [driver for driver in final_drivers(model, gene) if driver not in likely]
     sentences = []
     if likely:
         verb = "depend" if row["predictable"] else "may depend"
@@ -125,9 +128,7 @@ def driver_features(model: Model, gene: str) -> dict[str, str]:
     if not model.has_drivers:
         return {}
     gene_of, parts = dict(zip(model.blueprint.labels, model.blueprint.genes, strict=True)), {}
-    for driver, probability in zip(final_drivers(model, gene), drivers(model, gene)["probability"], strict=True):
-        if probability < LIKELY:
-            continue
+    for driver in firm_drivers(model, gene):
         lead = cause_name(model, driver.causes[0])
         named = {
             cause.id: f"Alternative to {lead}" for cause in driver.causes[1:] if cause.kind not in (PATHWAY, LINEAGE)

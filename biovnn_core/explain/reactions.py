@@ -14,7 +14,7 @@ from biovnn_core.explain.features import feature_importance, feature_tests, labe
 from biovnn_core.explain.pathways import own_pathways
 from biovnn_core.explain.scan import scan
 from biovnn_core.model.model import Model
-from biovnn_core.numerics.statistics import FDR, greater_p, q_values
+from biovnn_core.numerics.statistics import greater_p, q_values
 from biovnn_core.reference.hierarchy import ROOT
 
 Measure = Literal["attribution", "weight"]
@@ -24,7 +24,7 @@ MEASURE_NAMES = {
 }
 TARGET, PARTNER, OTHER = "Target", "Reaction partner", "Other gene"
 FEWEST_EACH = 3
-LEAST_CONTRIBUTION = 0.05
+LEAST_CONTRIBUTION, CANDIDATE_P = 0.05, 0.01
 NO_REACTIONS = (
     "This model has no reactions. Train with a reference folder that holds Reactome's NCBI2ReactomeReactions.txt; "
     "`biovnn download` fetches it."
@@ -135,9 +135,9 @@ def reaction_scan(model: Model, *, measure: Measure = "attribution") -> pd.DataF
 def candidate_partners(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.DataFrame:
     """Genes that share a pathway with the target but no known reaction, and have ``evidence``; most important first.
 
-    The target must be predictable, and the gene alone must go with its measured dependency at q < 0.1, within lineages
-    if they are known. It must also have a part in a likely driver or, in a model without drivers, move the log-odds by
-    0.05 on average.
+    The target must be predictable, and the gene alone must go with its measured dependency at p < 0.01, within
+    lineages if they are known. It must also have a part in a likely driver or, in a model without drivers, move the
+    log-odds by 0.05 on average.
     """
     gene, hierarchy = model.find_target(gene), model.hierarchy
     known = {gene, *partners(model, gene)["gene"]}
@@ -161,8 +161,8 @@ def _evidence(model: Model, gene: str) -> dict[str, str]:
         importance = _by_gene(model, gene)
         parts = dict.fromkeys(importance.index[importance >= LEAST_CONTRIBUTION], "Moves the prediction")
     tests = feature_tests(model, gene)
-    q = {other: tests.get("within_q", tests["q"]).reindex(labels_of(model, {other})).min() for other in parts}
-    return {other: f"{part}; alone, q = {q[other]:.2g}" for other, part in parts.items() if q[other] < FDR}
+    p = {other: tests.get("within_p", tests["p"]).reindex(labels_of(model, {other})).min() for other in parts}
+    return {other: f"{part}; alone, p = {p[other]:.2g}" for other, part in parts.items() if p[other] < CANDIDATE_P}
 
 
 @cached

@@ -1,5 +1,6 @@
 """The answer to "why", as a biologist reads it: sentences, waterfalls, states and plain tests of each feature."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -68,6 +69,13 @@ def test_a_line_without_genotype_is_never_shown_as_wild_type(typed):
     assert explanation.genes().at["KRAS mutation", "inferred"]
     mutant = typed.dataset.measurements[MUTATION]["KRAS"].idxmax()
     assert "KRAS is mutated" in set(biovnn.explain_prediction(typed, "KRAS", typed.profile(mutant)).table()["name"])
+
+
+def test_a_driver_that_most_folds_missed_is_only_a_may(typed):
+    networks = [copy.copy(network) for network in typed.networks]
+    for network in networks[:3]:
+        network.drivers = lambda target: []
+    assert "Lines may depend on it when CDK6 is low" in biovnn.answer(replace(typed, networks=networks), "CDK4")
 
 
 def test_noise_has_no_answer_and_no_pathway_passes(typed):

@@ -127,7 +127,7 @@ def driver_features(model: Model, gene: str) -> dict[str, str]:
     """The genes behind a target's likely drivers, each with its part in words; none for a model without drivers."""
     if not model.has_drivers:
         return {}
-    gene_of, parts = dict(zip(model.blueprint.labels, model.blueprint.genes, strict=True)), {}
+    gene_of, parts = dict(zip(model.blueprint.labels, model.blueprint.genes, strict=True)), dict[str, str]()
     for driver in firm_drivers(model, gene):
         lead = cause_name(model, driver.causes[0])
         named = {
@@ -145,7 +145,7 @@ def held_out_scores(model: Model, gene: str, row: int) -> pd.DataFrame:
 
     Lines are left out if their fold did not find the driver.
     """
-    target, found, scores = model.target_position(gene), final_drivers(model, gene), {}
+    target, found, scores = model.target_position(gene), final_drivers(model, gene), dict[str, float]()
     for network, rows, inputs, _ in model.held_out(target):
         if weights := [each.feature_weights for each in network.drivers(target) if same_driver(each, found) == row]:
             total = sum(network.weighted_sum(inputs, each) for each in weights)

@@ -181,7 +181,7 @@ def explain_prediction(model: Model, gene: str, profile: Profile) -> Explanation
     absent = profile.inputs[0].isnan().numpy()
     cell_state, terms = shares.clone(), None
     if model.has_drivers:
-        [network], terms = networks, {}
+        [network], terms = networks, dict[str, Term]()
         activations = network.activate(profile.inputs)[0].double()
         levels = pd.Series(activations.numpy(), labels)
         for driver in network.drivers(target):

@@ -1,6 +1,7 @@
 """Pathways ranked, and their states by dependency class (the paper's Figs. 4 and 5C)."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,8 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 12) -> Chart
     names = [f"• {row.name}" if row.own else row.name for row in shown.itertuples()]
     notes = [f" {some} (+{more})" if more else f" {some}" for some, more in zip(genes, folded, strict=True)]
     # Names stand above their bars, where they have the figure's whole width.
-    place, label = np.arange(len(shown)), {"type": "scatter", "mode": "text", "textposition": "middle right"}
+    place = np.arange(len(shown))
+    label: dict[str, Any] = {"type": "scatter", "mode": "text", "textposition": "middle right"}
     label |= {"cliponaxis": False, "hoverinfo": "skip", "showlegend": False}
     traces = [
         *(bar | {"width": 0.38} for bar in bars(shown["evidence"], kinds, hover)),

@@ -32,7 +32,8 @@ def state_plot(
         (name, table[table["dependent"] == value], colour if groups is None else GREY, "solid" if value else "dash")
         for value, (name, colour) in CLASSES.items()
     ]
-    x, hidden = {"title": _title("PC1", axes[0])}, {"visible": False, "rangemode": "tozero"}
+    x: dict[str, Any] = {"title": _title("PC1", axes[0])}
+    hidden = {"visible": False, "rangemode": "tozero"}
     traces: list[dict[str, Any]] = []
     if axes[1].share < FLAT_SHARE:
         for name, rows, colour, dash in classes:

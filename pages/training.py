@@ -52,6 +52,7 @@ def ask_for_paths() -> dict[str, Any]:
             paths[role] = tuple(filter(None, map(typed_path, typed.splitlines())))
         else:
             paths[role] = typed_path(slot.text_input(label, placeholder=needs.get(role, "Optional path"), help=hint))
+    paths["with_copy_number"] = st.checkbox("Take the folder's copy number too", help="It is a large file.")
     return paths
 
 

@@ -102,6 +102,7 @@ def _from_list(file: str, changes: pd.DataFrame) -> tuple[pd.DataFrame, list[str
     if (unnamed := changes["sample"] == "").any():
         raise InputError(f"{file}: row {unnamed.argmax() + 1:,} below the header names no sample. Fill it in.")
     samples = pd.Index(changes["sample"].unique(), dtype="str")
+    changes = changes.assign(gene=changes["gene"].str.normalize("NFKC").str.rstrip("."))
     names = [name for name in changes["gene"].unique() if name]
     refuse_other_species(file, names)
     symbols = dict(zip(names, approved(names), strict=True))

@@ -18,6 +18,8 @@ MANY_GENES = 100
 SOME_CORE_GENES = 10
 SOME_SAMPLES = 20
 LOOKED_AT = 100
+# No genome has more copies than this of its typical gene.
+MOST_COPIES = 8
 
 
 def some_values(table: pd.DataFrame) -> np.ndarray:
@@ -54,8 +56,9 @@ def refuse_as_mutations(table: pd.DataFrame, file: str) -> None:
         sign = "most genes are marked in most samples"
     else:
         return
+    fault = "has a value that is no call" if _is_like_mutations(table) else f"looks like {_likeness(table)}"
     raise InputError(
-        f"{file} is given as mutations, and looks like {_likeness(table)}: {sign}. Give a MAF, a list of sample, gene "
+        f"{file} is given as mutations, and {fault}: {sign}. Give a MAF, a list of sample, gene "
         "and protein change, or a matrix of 0 for wild type and 1 or 2 for mutated."
     )
 
@@ -66,7 +69,7 @@ def refuse_as_copy_number(table: pd.DataFrame, file: str) -> None:
     if not len(look):
         raise InputError(f"{file} has no finite values. Export it again.")
     is_unlike = table.shape[1] >= MANY_GENES and not _is_like_copy_number(table, is_expected=True)
-    if is_unlike or _is_like_mutations(table) or _is_like_screen(table):
+    if is_unlike or np.median(look) > MOST_COPIES or _is_like_mutations(table) or _is_like_screen(table):
         raise InputError(
             f"{file} is given as copy number, and looks like {_likeness(table)}. Give copy number by gene, as ratios, "
             "log2 ratios, absolute copies or GISTIC's calls from -2 to 2."
@@ -87,7 +90,7 @@ def _likeness(table: pd.DataFrame) -> str:
     if _is_like_mutations(table):
         return "mutations"
     if table.shape[1] < MANY_GENES:
-        return "expression or copy number"
+        return "expression" if np.median(some_values(table)) > MOST_COPIES else "expression or copy number"
     return "copy number" if _is_like_copy_number(table, is_expected=True) else "expression"
 
 

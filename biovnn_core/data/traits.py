@@ -119,6 +119,6 @@ def _trait(file: str, title: str, column: pd.Series) -> tuple[str, pd.Series] | 
     if (values := _classes(words, [*_YES, "+"], _NO)).notna().all():
         return title, values.reindex(column.index)
     classes = sorted(words.str.lower().unique())
-    if len(classes) > 2:
+    if len(classes) != 2:
         return None
     return f"{title} ({classes[-1]})", (words.str.lower() == classes[-1]).astype(float).reindex(column.index)

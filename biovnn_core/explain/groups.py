@@ -101,7 +101,8 @@ def group_differences(model: Model, group: Group, other: Group, *, within_lineag
     # A gene that all of these lines need, or none, could never be a discovery, so it does not count against the others.
     can_differ = counts.room.any(axis=0)
     table["q"] = np.where(can_differ, q_values(table["p"].where(can_differ)), table["p"])
-    table["druggable"] = table.index.isin(model.druggable or ())
+    # A model knows the drugs of its targets only, so for other genes this is blank rather than false.
+    table["druggable"] = model.targets["druggable"].astype("boolean")
     table["drugs"] = model.targets["drugs"].reindex(table.index, fill_value="")
     strength = -np.log(table["p"].clip(lower=1e-300)) * np.sign(table["difference"])
     table = table.rename_axis("gene").assign(strength=strength)

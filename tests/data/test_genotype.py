@@ -169,3 +169,17 @@ def test_a_matrix_is_taken_in_its_own_role_only(role, given):
     else:
         with pytest.raises(InputError, match=role.replace("_", " ")):
             read_cohort(**arguments)
+
+
+def test_a_gene_typed_with_a_full_stop_or_wide_letters_is_not_left_wild_type():
+    found = mutations("sample,gene,change\nA,KRAS.,G12D\nB,\uff2bRAS,G12V\nC,KRAS,R164Q\n")
+    assert found["KRAS"].tolist() == [1, 1, 0]
+
+
+def test_a_remark_is_no_trait():
+    assert list(read_genotype(SAMPLES, traits=upload("id,MSI,Remarks\nA,1,checked\nB,0,\n"))[0]["trait"]) == ["MSI"]
+
+
+def test_a_few_genes_of_expression_are_no_copy_number():
+    with pytest.raises(InputError, match="given as copy number, and looks like expression"):
+        read_genotype(SAMPLES, copy_number=upload("id,MYC,TP53\nA,140.5,38\nB,96,51.2\n"))

@@ -28,9 +28,9 @@ def commands(page):
 
 
 @pytest.mark.parametrize("name", ["walkthrough.md", "usage.md"])
-def test_examples_run(name, files, additive, cohort, tmp_path, monkeypatch):
+def test_examples_run(name, files, genotyped, cohort, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
-    store.save(additive, "demo")
+    store.save(genotyped, "demo")
     (2 ** cohort.expression.tail(2) - 1).set_axis(["tumour1", "tumour2"]).T.to_csv("my_samples.csv")
     page = ROOT / "docs" / name
     assert commands(page)

@@ -59,10 +59,10 @@ def test_factors_and_weights_match_the_densities(candidate, monkeypatch):
     np.testing.assert_allclose(values * found.deviation[columns], weights, atol=1e-4)
 
 
-def causes(signal, *, missing=0.0):
+def causes(signal, *, missing=0.0, noise=1.0):
     """The sets of candidates that a search names for each slot, with their probabilities."""
     found, scaled, _, random = problem()
-    labels = torch.tensor(signal(scaled) + random.normal(size=LINES)).float()[:, None]
+    labels = torch.tensor(signal(scaled) + noise * random.normal(size=LINES)).float()[:, None]
     gaps = torch.tensor(random.random((LINES, 1)) < missing)
     prior = torch.full((1, COLUMNS + len(SETS)), -7.0)
     table, _ = Search(found, (labels - labels.mean()).masked_fill(gaps, 0), gaps, prior).run(5)
@@ -88,6 +88,10 @@ def causes(signal, *, missing=0.0):
 def test_the_causes_are_named_and_nothing_else(signal, expected, missing):
     found = causes(signal, missing=missing)
     assert {named for named, probability in found.items() if probability > 0.5} == set(map(frozenset, expected))
+
+
+def test_a_perfect_predictor_is_the_one_cause():
+    assert set(causes(lambda x: x[:, 100], noise=0)) == {frozenset({100, 101})}
 
 
 def test_two_dependent_lines_in_a_group_of_three_are_not_overwhelming():

@@ -107,10 +107,12 @@ class Evidence:
         penalty, notable = factor.diagonal(0, 2, 3).log().sum(2), self.sizes[sets] + NOTABLE * chance
         return _Batch(sets, members.clamp(min=0), is_real.float(), root.contiguous(), penalty, notable)
 
-    def weigh(self, labels: Tensor, missing: Tensor, log_prior: Tensor) -> Weighing:
+    def weigh(
+        self, labels: Tensor, missing: Tensor, log_prior: Tensor, least_total: Tensor | float = 1e-12
+    ) -> Weighing:
         """Weigh every candidate for centred labels, lines × targets, given targets × candidates of log prior odds."""
         solved = self.precision.solve(labels, missing)
-        total = torch.linalg.vecdot(labels, solved, dim=0).clamp(min=1e-12)[:, None]
+        total = torch.linalg.vecdot(labels, solved, dim=0).clamp(min=least_total)[:, None]
         lines, count = (~missing).sum(0)[:, None].clamp(min=1), len(self.information)
         # S is that of all lines, so a target with gaps has its scores scaled up to match, and its weights too.
         scores = (solved.T * self._gap_factor(lines) @ self.columns).div_(self.deviation)

@@ -21,6 +21,11 @@ LEAST_PROBABILITY = 0.25
 LEAST_LOG_FACTOR = 1.0
 # The least odds of an alternative against the leading candidate, and the least probability of a weak effect.
 LEAST_ALTERNATIVE, LEAST_WEAK = 0.02, 0.01
+# The share of a target's variance that counts as noise whatever is removed. Without it, the crumbs that a perfect
+# predictor leaves would be weighed as evidence.
+LEAST_NOISE = 0.2
+# With fewer informative lines than this for each cause, every line would get a cause of its own.
+LINES_FOR_EACH = 10
 
 
 @dataclass(frozen=True)
@@ -36,12 +41,20 @@ class Search:
         """Up to ``slots`` causes for each target, and the posterior mean weights of these and of the weak effects."""
         targets = torch.arange(self.labels.shape[1], device=self.labels.device)
         rest, weighing = self.labels.clone(), self.evidence.weigh(self.labels, self.missing, self.log_prior)
+        # For a rare dependency this is about the number of dependent lines.
+        informative = rest.square().sum(0).square() / rest.pow(4).sum(0).clamp(min=1e-20)
+        room = (informative / LINES_FOR_EACH).ceil().clamp(max=slots)
+        least_total = LEAST_NOISE * weighing.total[:, 0]
+
+        def weigh(labels: Tensor, targets: Tensor) -> Weighing:
+            return self.evidence.weigh(labels, self.missing[:, targets], self.log_prior[targets], least_total[targets])
+
         # For each target: the evidence that is left with all its effects removed, and each slot's best candidate.
         left_over, leaders = weighing.log_factors, targets.new_full((len(targets), slots), -1)
         effects, weights, causes = [], [], [Causes(targets[:0], targets[:0], targets[:0], rest.new_zeros(0))]
         for slot in range(slots + 1):
             log_odds, best = _eligible(weighing, leaders[targets]).max(1, keepdim=True)
-            goes_on = (log_odds.sigmoid() > LEAST_PROBABILITY / 2) & (slot < slots)
+            goes_on = (log_odds.sigmoid() > LEAST_PROBABILITY / 2) & (slot < room[targets, None])
             shares = _posterior(weighing.log_odds)
             weights.append(self._weights(weighing, targets, WEAK, shares, ~goes_on & (shares > LEAST_WEAK)))
             if not goes_on.any():
@@ -52,11 +65,11 @@ class Search:
             leaders[targets, slot] = weighing.shortlist[is_best]
             effects.append((targets, self._effect(found, targets)))
             rest[:, targets] -= effects[-1][1]
-            weighing = self._weigh(rest[:, targets], targets)
+            weighing = weigh(rest[:, targets], targets)
             left_over[targets] = weighing.log_factors
 
         for slot, (targets, effect) in enumerate(effects):
-            weighing = self._weigh(rest[:, targets] + effect, targets)
+            weighing = weigh(rest[:, targets] + effect, targets)
             others = leaders[targets][:, torch.arange(slots, device=rest.device) != slot]
             before = weighing.log_factors.gather(1, weighing.shortlist)
             is_rival = left_over[targets[:, None], weighing.shortlist] <= before / 2
@@ -72,9 +85,6 @@ class Search:
 
     def _effect(self, weights: Weights, targets: Tensor) -> Tensor:
         return weights.apply(self.evidence.columns, self.labels.shape[1])[:, targets]
-
-    def _weigh(self, labels: Tensor, targets: Tensor) -> Weighing:
-        return self.evidence.weigh(labels, self.missing[:, targets], self.log_prior[targets])
 
     def _weights(self, weighing: Weighing, targets: Tensor, slot: int, shares: Tensor, kept: Tensor) -> Weights:
         """The weights of the shortlisted candidates that are kept, each times its share."""

@@ -22,13 +22,15 @@ from biovnn_core.numerics import ridge
 
 # An effect's variance, as a multiple of the noise's. A set shares its variance among its columns.
 COLUMN_VARIANCES = (0.015, 0.06, 0.25, 1.0)
-SET_VARIANCES = (0.12, 1.0)
+SET_VARIANCES = (0.15, 0.6, 2.0)
 # Sets are padded to the next of these widths, so that those of one width are handled together.
 WIDTHS = (0, 6, 9, 13, 18, 26, 36, 50, 70, 100, 140, 200)
 SHORTLISTED_COLUMNS, SHORTLISTED_SETS = 24, 8
 LEAST_DEVIATION = 0.05
 # Sets are weighed exactly for a target if one of their width stands this many standard deviations above chance.
 NOTABLE = 3.5
+# A strong cause raises every column's score too, and must not hide behind that.
+MOST_INFLATION = 1.3
 # One column dominates a set with this share of its log odds. Below these log odds, a set is of no interest.
 DOMINANT, HOPELESS = 2 / 3, -5.0
 
@@ -120,7 +122,7 @@ class Evidence:
 
         log_factors = torch.empty_like(log_prior)
         # Where the background falls short, every column scores above chance, and a set must beat that too.
-        inflation = z_squared.mean(1, keepdim=True).clamp(min=1)
+        inflation = z_squared.mean(1, keepdim=True).clamp(1, MOST_INFLATION)
         self._set_factors(scores, total * inflation, lines, out=log_factors[:, count:])
         signal = COLUMN_VARIANCES[1] * self.information
         torch.addcmul(-signal.log1p() / 2, z_squared, signal / (1 + signal) / 2, out=log_factors[:, :count])

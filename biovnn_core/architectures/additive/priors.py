@@ -21,7 +21,7 @@ from biovnn_core.reference.membership import membership
 # Prior odds against "no cause", each shared among the candidates that it covers.
 # For each kind of feature: any at all, a target's own gene's, its family's, and its small pathways' genes'.
 FEATURE_ODDS = {
-    EXPRESSION: (0.15, 0.3, 0.3, 0.1),
+    EXPRESSION: (0.25, 0.3, 0.3, 0.1),
     MUTATION: (0.1, 0.3, 0.1, 0.1),
     COPY_NUMBER: (0.05, 0.3, 0.2, 0.02),
     TRAIT: (0.05, 0, 0, 0),

@@ -17,6 +17,7 @@ from biovnn_core.explain.lines import ranked_dependencies
 from biovnn_core.reference import markers
 from biovnn_core.reference.lengths import gene_lengths
 from biovnn_core.storage import store
+from biovnn_core.views.readings import reading_notes
 
 ALL = biovnn.Settings(targets="all", folds=2)
 AS_GIVEN = {"tissue": False, "length_bias": False, "shrink": False}
@@ -141,7 +142,7 @@ def test_the_paper_s_network_gets_the_cancer_cells_in_its_own_unit(lines, tpm, t
 def test_without_markers_it_says_that_it_cannot_tell(trained, tumours):
     samples = trained.read_samples(tumours.drop(columns=markers.INFILTRATE, errors="ignore"))
     assert samples.findings["infiltrate"].isna().all()
-    assert "too few marker genes" in biovnn.views.readings.reading_notes(trained, samples)[-2]
+    assert "too few marker genes" in reading_notes(trained, samples)[-2]
 
 
 def test_another_platform_is_less_confident_and_noise_is_foreign(trained, tpm):

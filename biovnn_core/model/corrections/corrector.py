@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biovnn_core.data.ranks import from_levels, percentiles, to_levels
+from biovnn_core.data.ranks import from_levels, to_levels
 from biovnn_core.model.corrections.detection import Detector
 from biovnn_core.model.corrections.distance import Distance
 from biovnn_core.model.corrections.length import SLOPE_OF_COUNTS, LengthBias
@@ -83,7 +83,7 @@ class Corrector:
         if overrule.length_bias and not slope:
             slope = SLOPE_OF_COUNTS
         if slope:
-            levels = _in_order_of(levels, self._length.remove(levels, slope))
+            levels = self._length.remove(levels, slope)
         found, share = self._detector.examine(levels)
         tissue = found and not unlike if overrule.tissue is None else overrule.tissue
         confidence = 1.0
@@ -97,12 +97,3 @@ class Corrector:
             levels = self._lines.deactivate(confidence * self._lines.activate(levels))
         infiltrate = share if tissue or np.isnan(share) else 0.0
         return from_levels(levels), Finding(slope, tissue, infiltrate, confidence, unlike)
-
-
-def _in_order_of(levels: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The same levels, dealt out again by the ranks of other values."""
-    measured = ~np.isnan(levels)
-    places = np.rint(percentiles(values[None, measured])[0] * (measured.sum() - 1)).astype(np.intp)
-    result = levels.copy()
-    result[measured] = np.sort(levels[measured])[places]
-    return result

@@ -7,10 +7,12 @@ markers that the sample has, so that a missing one is never read as high or low.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from biovnn_core.data.ranks import evenly
 from biovnn_core.model.corrections.mixtures import KINDS, Mixer
 from biovnn_core.model.corrections.training_lines import EXPRESSED_LEVEL, TrainingLines
 from biovnn_core.reference import markers
@@ -18,29 +20,42 @@ from biovnn_core.reference import markers
 IMMUNE = [markers.LEUKOCYTE, markers.T_CELL, markers.B_CELL, markers.MYELOID]
 STROMA = [markers.FIBROBLAST, markers.ENDOTHELIAL]
 CANCER = [markers.EPITHELIAL, markers.ADHERENT]
-MIXTURES, PURE_CELLS, SHARES = 1200, 40, (0.1, 0.8)
-FEWEST_MARKERS = 8
+GROUPS = [*IMMUNE, *STROMA, *CANCER]
+MIXTURES, PURE_CELLS, SHARES = 2000, 40, (0.05, 0.75)
+FEWEST_MARKERS, BACKGROUND_GENES = 8, 400
 # Above this level a marker is plainly there, and more of it says nothing new.
 PRESENT_LEVEL = 3.0
 PENALTY, NEWTON_STEPS = 1.0, 9
 # Tissue has higher log-odds than every training line, unless one of those is itself plainly a mixture.
 MARGIN, CUT_LIMITS = 1.0, (-1.0, 3.0)
+PLAIN_MARGIN = 0.3
+
+
+class _Fit(NamedTuple):
+    """For one set of markers: the regression, its cut, a limit for ``_blood_and_solid``, the share's weights."""
+
+    weights: np.ndarray
+    cut: float
+    blood_and_solid: float
+    share_weights: np.ndarray
 
 
 class Detector:
     """Reads the infiltrate off a sample's markers."""
 
     def __init__(self, lines: TrainingLines) -> None:
-        groups = np.array([lines.genes.isin(group) for group in [*IMMUNE, *STROMA, *CANCER]])
+        groups = np.array([lines.genes.isin(group) for group in GROUPS])
         self._columns = np.flatnonzero(groups.any(axis=0))
         self._groups = groups[:, self._columns]
         # A gene that most of this cohort's lines express marks nothing in it.
         self._telling = (lines.genes.isin(markers.INFILTRATE) & (lines.mean < EXPRESSED_LEVEL))[self._columns]
-        mixer = Mixer(lines, self._columns)
+        background = evenly(np.flatnonzero(~groups.any(axis=0)), BACKGROUND_GENES)
+        mixer = Mixer(lines, np.r_[self._columns, background])
         _, self._shares, mixtures = mixer.tumours(MIXTURES, *SHARES)
-        cells = np.vstack([mixer.cells(kind, PURE_CELLS) for kind in KINDS])
+        cells = np.vstack([mixer.cells(kind, PURE_CELLS) for kind in KINDS if kind.raised != markers.ENDOTHELIAL])
         self._lines = lines.levels[:, self._columns]
-        self._mixtures, self._cells = np.log2(mixtures + 1), np.log2(cells + 1)
+        usual = np.sort(lines.levels[:, background]).mean(axis=0)
+        self._mixtures, self._cells = (_as_ranked(tpm, usual) for tpm in (mixtures, cells))
         self._fitted = lru_cache(maxsize=64)(self._fit)
 
     def examine(self, levels: np.ndarray) -> tuple[bool, float]:
@@ -49,16 +64,22 @@ class Detector:
         measured = ~np.isnan(levels)
         if (measured & self._telling).sum() < FEWEST_MARKERS:
             return False, np.nan
-        weights, cut, share_weights = self._fitted(measured.tobytes())
-        tissue = self._design(levels[None], measured)[0] @ weights > cut
-        return bool(tissue), float(np.clip(self._means(levels[None], measured)[0] @ share_weights, 0.05, 0.95))
+        fit, means = self._fitted(measured.tobytes()), self._means(levels[None], measured)
+        # The plainest mixtures, such as tumours full of macrophages, may lie beyond all that was simulated.
+        plain = _blood_and_solid(means)[0] > fit.blood_and_solid
+        tissue = plain or self._design(levels[None], measured)[0] @ fit.weights > fit.cut
+        return bool(tissue), float(np.clip(means[0] @ fit.share_weights, 0.05, 0.95))
 
-    def _fit(self, pattern: bytes) -> tuple[np.ndarray, float, np.ndarray]:
+    def _fit(self, pattern: bytes) -> _Fit:
         measured = np.frombuffer(pattern, bool)
         design = self._design(np.vstack([self._mixtures, self._lines, self._cells]), measured)
         weights = _logistic(design, np.arange(len(design)) < MIXTURES)
-        cut = np.clip((self._design(self._lines, measured) @ weights).max() + MARGIN, *CUT_LIMITS)
-        return weights, cut, np.linalg.lstsq(self._means(self._mixtures, measured), self._shares)[0]
+        return _Fit(
+            weights,
+            np.clip((self._design(self._lines, measured) @ weights).max() + MARGIN, *CUT_LIMITS),
+            max(_blood_and_solid(self._means(self._lines, measured)).max() + PLAIN_MARGIN, PRESENT_LEVEL),
+            np.linalg.lstsq(self._means(self._mixtures, measured), self._shares)[0],
+        )
 
     def _means(self, levels: np.ndarray, measured: np.ndarray) -> np.ndarray:
         """Each group's mean level, then a constant."""
@@ -73,6 +94,19 @@ class Detector:
             for one, other in [(immune, stroma), (immune, cancer), (stroma, cancer)]
         ]
         return np.hstack([np.minimum(levels[:, measured], PRESENT_LEVEL), *together, means])
+
+
+def _blood_and_solid(means: np.ndarray) -> np.ndarray:
+    """The lesser of the means of the leukocytes' markers and of attached cells'."""
+    return np.minimum(means[:, GROUPS.index(markers.LEUKOCYTE)], means[:, GROUPS.index(markers.ADHERENT)])
+
+
+def _as_ranked(tpm: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The markers' levels as ranking all genes would give them, told from the background genes in the last columns."""
+    levels, backgrounds = np.split(np.log2(tpm + 1), [tpm.shape[1] - len(usual)], axis=1)
+    if not len(usual):
+        return levels
+    return np.array([np.interp(row, ordered, usual) for row, ordered in zip(levels, np.sort(backgrounds), strict=True)])
 
 
 def _logistic(design: np.ndarray, labels: np.ndarray) -> np.ndarray:

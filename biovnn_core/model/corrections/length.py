@@ -10,7 +10,7 @@ none. It needs no knowledge of the unit, and no other sample.
 
 import numpy as np
 
-from biovnn_core.data.ranks import evenly
+from biovnn_core.data.ranks import evenly, percentiles
 from biovnn_core.model.corrections.training_lines import EXPRESSED_LEVEL, TrainingLines
 from biovnn_core.reference.lengths import gene_lengths
 
@@ -22,6 +22,9 @@ STANDARD_ERRORS = 3
 SLOPE_OF_COUNTS = 0.7
 # Ranks and inexact lengths flatten the measured slope, so removing it takes a little more.
 ATTENUATION = 0.83
+# The isoform that a sample expresses may be longer or shorter than the embedded one. In a gene that hardly varies
+# between lines, that error (in log2) would pass for a large change, so such a gene is drawn towards its mean.
+LENGTH_ERROR = 0.4
 
 
 class LengthBias:
@@ -31,7 +34,9 @@ class LengthBias:
         lengths = np.log2(gene_lengths().reindex(lines.genes).to_numpy(np.float32))
         self._columns = evenly(np.flatnonzero((lines.mean > EXPRESSED_LEVEL) & ~np.isnan(lengths)), MOST_GENES)
         self._lengths = np.nan_to_num(lengths - np.log2(gene_lengths().median()))
-        self._weights = 1 / np.sqrt(lines.deviation[self._columns] ** 2 + 0.1)
+        variance, self._mean = lines.deviation**2, lines.mean
+        self._reliability = np.where(lines.mean > EXPRESSED_LEVEL, variance / (variance + LENGTH_ERROR**2), 1)
+        self._weights = 1 / np.sqrt(variance[self._columns] + 0.1)
         self._design = np.c_[np.ones(len(lengths)), lines.mean, self._lengths][self._columns] * self._weights[:, None]
         own = (lines.levels[:, self._columns] * self._weights) @ np.linalg.pinv(self._design)[2]
         self._limits = -np.clip(0.01 - own.min(), *LOWER_LIMITS), np.clip(own.max() + 0.01, *UPPER_LIMITS)
@@ -51,5 +56,10 @@ class LengthBias:
         return slope
 
     def remove(self, levels: np.ndarray, slope: float) -> np.ndarray:
-        """One sample's values without that slope, in no particular unit."""
-        return (np.exp2(levels) - 1) / np.exp2(slope / ATTENUATION * self._lengths)
+        """One sample's levels without that slope."""
+        measured = ~np.isnan(levels)
+        divided = (np.exp2(levels) - 1) / np.exp2(slope / ATTENUATION * self._lengths)
+        places = np.rint(percentiles(divided[None, measured])[0] * (measured.sum() - 1)).astype(np.intp)
+        result = levels.copy()
+        result[measured] = np.sort(levels[measured])[places]
+        return self._mean + self._reliability * (result - self._mean)

@@ -28,7 +28,7 @@ class _Kind(NamedTuple):
 
 KINDS = [
     _Kind(1.5, markers.FIBROBLAST, markers.FIBROBLAST, blood=False),
-    _Kind(0.3, markers.ENDOTHELIAL, markers.FIBROBLAST, blood=False),
+    _Kind(0.5, markers.ENDOTHELIAL, markers.ENDOTHELIAL, blood=False),
     _Kind(0.5, markers.LEUKOCYTE + markers.T_CELL, markers.LEUKOCYTE, blood=True),
     _Kind(0.5, markers.LEUKOCYTE + markers.B_CELL, markers.LEUKOCYTE, blood=True),
     _Kind(0.7, markers.LEUKOCYTE + markers.MYELOID, markers.MYELOID, blood=True),
@@ -45,6 +45,7 @@ class Mixer:
         self._tpm = np.exp2(lines.levels[:, columns]) - 1
         self._random = np.random.default_rng(0)
         self._blood = lines.score(markers.LEUKOCYTE) > np.maximum(lines.score(markers.ADHERENT), 2)
+        self._solid = np.flatnonzero(~self._blood | self._blood.all())
 
     def cells(self, kind: _Kind, count: int) -> np.ndarray:
         """Pure cells of one kind."""
@@ -58,13 +59,12 @@ class Mixer:
 
     def tumours(self, count: int, least: float, most: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The solid lines that were diluted, the infiltrate's share of each mixture, and the mixtures."""
-        solid = np.flatnonzero(~self._blood | self._blood.all())
-        hosts = np.resize(self._random.permutation(solid), count)
+        hosts = np.resize(self._random.permutation(self._solid), count)
         shares = self._random.uniform(least, most, count).astype(np.float32)
         parts = self._random.dirichlet([OTHER_CELLS, *(kind.weight for kind in KINDS)], count).astype(np.float32)
         parts *= shares[:, None]
         mixtures = self._tpm[hosts] * (1 - shares[:, None])
-        mixtures += self._tpm[self._random.choice(solid, count)] * parts[:, [0]]
+        mixtures += self._tpm[self._random.choice(self._solid, count)] * parts[:, [0]]
         for place, kind in enumerate(KINDS, 1):
             mixtures += self.cells(kind, count) * parts[:, [place]]
         return hosts, shares, mixtures
@@ -74,7 +74,8 @@ class Mixer:
         score = self._lines.score(kind.chosen_by)
         alike = np.flatnonzero((self._blood == kind.blood) & (score > STAND_IN_LEVEL))
         if len(alike) < FEWEST_STAND_INS:
-            return np.argsort(self._lines.score(markers.EPITHELIAL))[: max(len(score) // 4, 1)], False
+            epithelial = self._lines.score(markers.EPITHELIAL)[self._solid]
+            return self._solid[epithelial <= np.quantile(epithelial, 0.25)], False
         if kind.chosen_by is markers.LEUKOCYTE:
             return alike, True
         return alike[np.argsort(-score[alike])][: max(len(score) // 40, FEWEST_STAND_INS)], True

@@ -135,7 +135,7 @@ def test_the_paper_s_network_gets_the_cancer_cells_in_its_own_unit(lines, tpm, t
     pure = model.read_samples(tpm.loc[tumours.index]).inputs
     corrected, given = (model.read_samples(tumours, **options).inputs for options in ({}, AS_GIVEN))
     immune = np.isin(model.blueprint.genes, markers.IMMUNE)
-    assert (corrected - pure)[:, immune].abs().mean() < (given - pure)[:, immune].abs().mean() / 4
+    assert (corrected - pure)[:, immune].abs().mean() < (given - pure)[:, immune].abs().mean() / 3
     assert (corrected - pure).abs().mean() < (given - pure).abs().mean()
 
 

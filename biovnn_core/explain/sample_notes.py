@@ -7,7 +7,7 @@ from biovnn_core.model.corrections.corrector import Overrule
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
 
-ENOUGH_GENES = 0.9
+ENOUGH_GENES, MOSTLY_INFILTRATE = 0.9, 0.55
 
 
 def resemblance_sentence(row: pd.Series) -> str:
@@ -26,6 +26,8 @@ def resemblance_sentence(row: pd.Series) -> str:
             f"{row.name} is read as tissue. Its stroma and immune cells{share} were taken out, and the predictions "
             f"are for the cancer cells. Their {nearest}."
         ]
+        if row["infiltrate"] >= MOSTLY_INFILTRATE:
+            said.append("In a lymphoma or a sarcoma those may be the cancer cells: then overrule this.")
     elif row["confidence"] < 1:
         said = [
             f"{row.name} lies further from the training lines than they do from each other, as another platform "

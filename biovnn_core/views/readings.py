@@ -10,6 +10,7 @@ from biovnn_core.model.model import Model, Profile
 from biovnn_core.model.preprocessing import Samples
 
 NAMED_SAMPLES, LEADING_TARGETS = 3, 20
+ROUNDED = ("length_slope", "infiltrate", "confidence")
 
 
 def reading_notes(model: Model, samples: Samples, *, sample: str | None = None) -> list[str]:
@@ -27,7 +28,8 @@ def reading_notes(model: Model, samples: Samples, *, sample: str | None = None) 
 def findings(near: pd.DataFrame) -> Table:
     """What was found in each sample, from ``resemblance``."""
     caption = "The infiltrate is a rough share of the RNA. A length slope of about 0.7 is that of counts."
-    return Table("All samples", f"{findings_sentence(near)} {caption}", near)
+    table = near.round(dict.fromkeys(ROUNDED, 2)).rename(columns={"length_slope": "length slope"})
+    return Table("All samples", f"{findings_sentence(near)} {caption}", table)
 
 
 def set_aside(model: Model, profile: Profile) -> Table:

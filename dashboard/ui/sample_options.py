@@ -32,7 +32,7 @@ def apply(model: Model, samples: Samples, near: pd.DataFrame) -> tuple[Samples, 
     """Offer the options, and give the samples as they then stand, with what was found in each."""
     state, options = st.session_state, {}
     with st.expander("Add genotype, or overrule what was found" if model.genotype_kinds else "Overrule what was found"):
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, gap="large"):
             for option, (label, values) in CHOICES.items():
                 if (chosen := _choose(option, label, list(values))) != next(iter(values)):
                     options[option] = values[chosen]

@@ -29,6 +29,8 @@ PENALTY, NEWTON_STEPS = 1.0, 9
 # Tissue has higher log-odds than every training line, unless one of those is itself plainly a mixture.
 MARGIN, CUT_LIMITS = 1.0, (-1.0, 3.0)
 PLAIN_MARGIN = 0.3
+# Fewer lines than this show less of what a line can look like, so the margin grows.
+ENOUGH_LINES = 600
 
 
 class _Fit(NamedTuple):
@@ -74,9 +76,10 @@ class Detector:
         measured = np.frombuffer(pattern, bool)
         design = self._design(np.vstack([self._mixtures, self._lines, self._cells]), measured)
         weights = _logistic(design, np.arange(len(design)) < MIXTURES)
+        margin = MARGIN * max(ENOUGH_LINES / len(self._lines), 1) ** 0.5
         return _Fit(
             weights,
-            np.clip((self._design(self._lines, measured) @ weights).max() + MARGIN, *CUT_LIMITS),
+            np.clip((self._design(self._lines, measured) @ weights).max() + margin, *CUT_LIMITS),
             max(_blood_and_solid(self._means(self._lines, measured)).max() + PLAIN_MARGIN, PRESENT_LEVEL),
             np.linalg.lstsq(self._means(self._mixtures, measured), self._shares)[0],
         )

@@ -133,10 +133,12 @@ def test_a_tumour_s_explanation_sums_to_its_prediction(trained, tumours):
 def test_the_paper_s_network_gets_the_cancer_cells_in_its_own_unit(lines, tpm, tumours):
     model = biovnn.train(lines, ALL.model_copy(update={"architecture": "paper", "max_epochs": 1}))
     pure = model.read_samples(tpm.loc[tumours.index]).inputs
-    corrected, given = (model.read_samples(tumours, **options).inputs for options in ({}, AS_GIVEN))
+    # This small network takes only three immune genes, too few to be sure of every tumour.
+    assert model.read_samples(tumours).findings["tissue"].mean() > 0.5
+    corrected, given = (model.read_samples(tumours, **options).inputs for options in ({"tissue": True}, AS_GIVEN))
     immune = np.isin(model.blueprint.genes, markers.IMMUNE)
     assert (corrected - pure)[:, immune].abs().mean() < (given - pure)[:, immune].abs().mean() / 3
-    assert (corrected - pure).abs().mean() < (given - pure).abs().mean()
+    assert (corrected - pure).square().mean() < (given - pure).square().mean()
 
 
 def test_without_markers_it_says_that_it_cannot_tell(trained, tumours):

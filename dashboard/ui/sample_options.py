@@ -88,7 +88,10 @@ def _genotype(kind: str) -> dict[str, Any]:
             kept[:] = [Upload(state[key].name, state[key].getvalue())]
         state["genotype_round"] += 1
 
+    def remove(place: int) -> None:
+        del kept[place]
+
     st.file_uploader(label, accept_multiple_files=kind == MUTATION, key=key, on_change=add)
     for place, upload in enumerate(kept):
-        st.button(plain(f"Remove {upload.name}"), key=f"{key}_{place}", on_click=kept.pop, args=(place,))
+        st.button(plain(f"Remove {upload.name}"), key=f"{key}_{place}", on_click=remove, args=(place,))
     return {option: list(kept) if kind == MUTATION else kept[0]} if kept else {}

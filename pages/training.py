@@ -21,6 +21,7 @@ SOURCES = {
     "simulated": "Simulated data",
 }
 REQUIRED = ("expression", "dependency")
+SCREENS = {"dependency", "drugs"}
 FILES = {
     "folder": ("Folder with a DepMap release", "Any release from 19Q3 on, under DepMap's file names."),
     "reference": (
@@ -29,6 +30,8 @@ FILES = {
     ),
     "expression": ("Expression file", "Lines and genes, either way round, in any unit."),
     "dependency": ("Dependency file", "Probabilities, calls or gene effect."),
+    "drugs": ("Drug screen", "GDSC's or PRISM's curves, or a matrix; beside the dependency file or in its place."),
+    "drug_targets": ("Drug targets file", "A row for each drug, with its genes between semicolons."),
     "samples": ("Metadata file", "Names, lineages and patients of the lines."),
     "mutations": ("Mutation files", "MAFs, lists of sample, gene and protein change, or 0/1 matrices."),
     "copy_number": ("Copy number file", "By gene: ratios, log2 ratios, absolute copies or GISTIC's calls."),
@@ -121,9 +124,10 @@ def training_form(source: str) -> None:
         submitted = st.form_submit_button("Start training", type="primary")
     if submitted:
         with notice, refusals():
-            if source != "simulated" and not ("folder" in given or given.issuperset(REQUIRED)):
+            if source != "simulated" and not ("folder" in given or ("expression" in given and given & SCREENS)):
                 raise InputError(
-                    f"Give {'a folder, or ' if source == 'files' else ''}both an expression and a dependency file."
+                    f"Give {'a folder, or ' if source == 'files' else ''}both an expression and a dependency file. "
+                    "A drug screen can take the place of the second."
                 )
             settings = make_settings(architecture=architecture, **choices)
             runs.start(Job(settings=settings, simulated=source == "simulated", **job), uploads)

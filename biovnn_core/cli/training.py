@@ -26,6 +26,8 @@ def train(
     name: Name,
     expression: Annotated[Path | None, typer.Option(help="Expression of the lines.")] = None,
     dependency: Annotated[Path | None, typer.Option(help="Probabilities, calls or gene effect.")] = None,
+    drugs: Annotated[Path | None, typer.Option(help="A drug screen: GDSC's or PRISM's curves, or a matrix.")] = None,
+    drug_targets: Annotated[Path | None, typer.Option(help="A table of the drugs' target genes.")] = None,
     samples: Annotated[Path | None, typer.Option(help="The lines' metadata.")] = None,
     mutations: Annotated[
         list[Path] | None, typer.Option(help="A MAF, a list of protein changes or a 0/1 matrix. May be repeated.")
@@ -35,6 +37,9 @@ def train(
     folder: Annotated[Path | None, typer.Option("--from", help="A folder with a DepMap release.")] = None,
     with_copy_number: Annotated[
         bool, typer.Option("--with-copy-number", help="With --from, take the folder's copy number too.")
+    ] = False,
+    with_drugs: Annotated[
+        bool, typer.Option("--with-drugs", help="With --from, take the folder's PRISM or GDSC screen too.")
     ] = False,
     reference: Annotated[Path | None, typer.Option(help="A folder of Reactome and DGIdb files.")] = None,
     gene_sets: Annotated[Path | None, typer.Option(help="Any GMT, in place of Reactome.")] = None,
@@ -80,6 +85,9 @@ def train(
             with_copy_number=with_copy_number,
             expression=expression,
             dependency=dependency,
+            with_drugs=with_drugs,
+            drugs=drugs,
+            drug_targets=drug_targets,
             samples=samples,
             mutations=tuple(mutations or ()),
             copy_number=copy_number,
@@ -101,6 +109,7 @@ def download(
     release: Annotated[str, typer.Argument(help="24Q4, 24Q2, 20Q2 or 19Q3.")] = "24Q4",
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     copy_number: Annotated[bool, typer.Option("--copy-number", help="Take copy number too (1.4 GB).")] = False,
+    drugs: Annotated[bool, typer.Option("--drugs", help="Take PRISM's drug screen too (264 MB).")] = False,
     then_train: Annotated[bool, typer.Option("--train/--no-train", help="Train depmap-RELEASE afterwards.")] = True,
     device: Device = "auto",
     replace: Replace = False,
@@ -109,15 +118,24 @@ def download(
     from biovnn_core.datasets import downloads
     from biovnn_core.runs.jobs import Job
 
-    say(downloads.download_table(release, copy_number=copy_number).to_string(index=False))
+    say(downloads.download_table(release, copy_number=copy_number, drugs=drugs).to_string(index=False))
     if not yes:
         typer.confirm("Download these files?", default=True, abort=True, err=True)
     if then_train:
         name = f"depmap-{release.upper()}"
-        _run(Job(name=name, release=release, with_copy_number=copy_number, device=device, replace=replace))
+        _run(
+            Job(
+                name=name,
+                release=release,
+                with_copy_number=copy_number,
+                with_drugs=drugs,
+                device=device,
+                replace=replace,
+            )
+        )
         return
     with progress_bar() as progress:
-        files = downloads.download_release(release, progress, copy_number=copy_number)
+        files = downloads.download_release(release, progress, copy_number=copy_number, drugs=drugs)
         downloads.download_reference(progress)
     print(f"{files.expression.parent}\n{downloads.reference_folder()}")
 
@@ -129,7 +147,7 @@ def check_downloads() -> None:
     from biovnn_core.datasets.transfer import fault_of
 
     lost = []
-    for source, remotes in {**catalogue.RELEASES, "reference": catalogue.REFERENCE}.items():
+    for source, remotes in {**catalogue.RELEASES, "PRISM": catalogue.PRISM, "reference": catalogue.REFERENCE}.items():
         for remote in remotes:
             faults = [fault_of(url, remote.size) for url in remote.urls]
             for url, fault in zip(remote.urls, faults, strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import digest
+from biovnn_core.data.drug_screens import read_drug_screen
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.features import EXPRESSION, Measurements
 from biovnn_core.data.genotype import as_list, read_genotype
@@ -31,7 +33,7 @@ class Cohort:
     expression
         Lines × genes for all lines, screened or not.
     dependency
-        The screened lines among them.
+        The screened lines among them: their knock-outs, then any drugs. A line may have only one of the two.
     lines
         Metadata, in the order of ``expression``.
     inputs
@@ -59,8 +61,10 @@ class Cohort:
 
 def read_cohort(
     expression: Table,
-    dependency: Table,
+    dependency: Table | None = None,
     *,
+    drugs: Table | None = None,
+    drug_targets: Table | None = None,
     samples: Table | None = None,
     mutations: Table | Sequence[Table] = (),
     copy_number: Table | None = None,
@@ -75,6 +79,8 @@ def read_cohort(
     ----------
     expression, dependency
         Matrices of lines and genes, either way round.
+    drugs, drug_targets
+        A drug screen, beside ``dependency`` or in its place, and a table of the drugs' target genes.
     samples
         The lines' metadata. Without it, folds are not balanced by lineage.
     mutations, copy_number, traits
@@ -86,6 +92,12 @@ def read_cohort(
     cut
         The value at which a line is dependent. By default a probability of 0.5, or a gene effect of -0.5.
     """
+    if dependency is None and drugs is None:
+        raise InputError("There is nothing to predict. Give a dependency file, a drug screen or both.")
+    if drug_targets is not None and drugs is None:
+        raise InputError("Drug targets describe the drugs of a screen. Give the drug screen too.")
+    if cut is not None and dependency is None:
+        raise InputError("The cut is for a dependency file. Each drug gets its own, so leave it out.")
     if not isinstance(reference, Reference):
         reference = read_reference(reference)
     read = read_expression(expression)
@@ -94,24 +106,22 @@ def read_cohort(
     notes = [line for report in read.reports for line in report.lines()]
     metadata = metadata_of(values.index, samples)
 
-    screens, report = read_dependency(dependency, cut=cut)
-    refuse_upside_down(screens, report.file)
-    notes += [*report.lines(), f"{screens.label} is what the model predicts."]
-    labels = _match_screens(screens.values.dropna(how="all"), metadata, notes)
-    if lines is not None:
-        listed = dict(zip(lines, find_lines(lines, metadata), strict=True))
-        labels = labels[labels.index.isin(listed.values())]
+    listed = None if lines is None else dict(zip(lines, find_lines(lines, metadata), strict=True))
+    screens = []
+    if dependency is not None:
+        screens.append(_read_knock_outs(dependency, cut, metadata, listed, notes))
+        refuse_screen_as_expression(values, screens[0])
+    if drugs is not None:
+        only = None if listed is None else set(filter(None, listed.values()))
+        responses, read_as = read_drug_screen(drugs, metadata, targets=drug_targets, only=only)
+        screens.append(responses)
+        notes += read_as
+    outcome = reduce(Outcome.joined, screens)
+    labels = outcome.values
+    if listed is not None:
         notes.append(f"{len(labels):,} of the {len(listed):,} listed lines are among them, and only they are used.")
         if unmatched := [name for name, line in listed.items() if line is None]:
             notes.append(f"Listed, and not found: {some(unmatched)}.")
-    if len(labels) < FEWEST_LINES:
-        raise InputError(
-            f"Only {len(labels)} {'' if lines is None else 'of the listed '}lines have both expression and "
-            f"dependency, and training needs {FEWEST_LINES}. Check that the files name lines alike: expression "
-            f"has {values.index[0]!r}, dependency has {screens.values.index[0]!r}."
-        )
-    outcome = replace(screens, values=labels.sort_index().sort_index(axis="columns"))
-    refuse_screen_as_expression(values, outcome)
     if samples is not None:
         known = metadata.loc[labels.index, ["lineage", "patient"]].count()
         notes.append(
@@ -119,7 +129,7 @@ def read_cohort(
             f"the patient of {known['patient']:,}."
         )
     genotype, read_as = read_genotype(metadata, mutations=mutations, copy_number=copy_number, traits=traits)
-    tables = (expression, dependency, samples, *as_list(mutations), copy_number, traits)
+    tables = (expression, dependency, drugs, samples, *as_list(mutations), copy_number, traits, drug_targets)
     files = [Path(table).expanduser() for table in tables if isinstance(table, str | Path)]
     return Cohort(
         expression=values,
@@ -143,6 +153,24 @@ def metadata_of(ids: pd.Index, samples: Table | None) -> pd.DataFrame:
         )
     metadata = table.reindex(rows).set_axis(ids.rename("line"))
     return metadata.assign(name=metadata["name"].fillna(metadata.index.to_series()))
+
+
+def _read_knock_outs(
+    source: Table, cut: float | None, metadata: pd.DataFrame, listed: dict[str, str | None] | None, notes: list[str]
+) -> Outcome:
+    screens, report = read_dependency(source, cut=cut)
+    refuse_upside_down(screens, report.file)
+    notes += [*report.lines(), f"{screens.label} is what the model predicts."]
+    labels = _match_screens(screens.values.dropna(how="all"), metadata, notes)
+    if listed is not None:
+        labels = labels[labels.index.isin(listed.values())]
+    if len(labels) < FEWEST_LINES:
+        raise InputError(
+            f"Only {len(labels)} {'' if listed is None else 'of the listed '}lines have both expression and "
+            f"dependency, and training needs {FEWEST_LINES}. Check that the files name lines alike: expression "
+            f"has {metadata.index[0]!r}, dependency has {screens.values.index[0]!r}."
+        )
+    return replace(screens, values=labels.sort_index().sort_index(axis="columns"))
 
 
 def _match_screens(screens: pd.DataFrame, metadata: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

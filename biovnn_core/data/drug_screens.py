@@ -1,5 +1,7 @@
 """Drug screens: GDSC's and PRISM's tables of fitted curves, any table of line, drug and response, or a matrix."""
 
+import unicodedata
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ from biovnn_core.data.lines import find_lines
 from biovnn_core.data.outcomes import Outcome, drug_outcome
 from biovnn_core.data.read_reports import count, some
 from biovnn_core.io.numbers import MISSING, is_word, to_numbers, to_text
-from biovnn_core.io.sources import Source
+from biovnn_core.io.sources import Source, name_of
 from biovnn_core.io.tables import Table, open_table
 from biovnn_core.reference.genes import Match, identify
 
@@ -46,11 +48,16 @@ class _Responses(NamedTuple):
 
 
 def read_drug_screen(
-    source: Source | pd.DataFrame, lines: pd.DataFrame, *, targets: Source | pd.DataFrame | None = None
+    source: Source | pd.DataFrame,
+    lines: pd.DataFrame,
+    *,
+    targets: Source | pd.DataFrame | None = None,
+    only: Collection[str] | None = None,
 ) -> tuple[Outcome, list[str]]:
     """Read a drug screen for the lines of some metadata, which it may name by any of their ids or names.
 
     ``targets`` is a table of drugs and their genes. For the drugs that it lists, it replaces the screen's own column.
+    With ``only``, the responses of all other lines count for nothing.
     Returns lines × drugs, with low for sensitive, and how the files were read.
 
     >>> screen, notes = read_drug_screen("GDSC2_fitted_dose_response.xlsx", cohort.lines)
@@ -63,9 +70,12 @@ def read_drug_screen(
     notes = list(table.notes)
     rows, measure, lost, genes = _from_curves(table, lines, notes) or _from_matrix(table, lines)
     rows = rows[np.isfinite(rows["value"]) & rows["line"].notna() & (rows["drug"] != "")]
+    if only is not None:
+        rows = rows[rows["line"].isin(only)]
     if rows["line"].nunique() < FEWEST_LINES:
         raise InputError(
-            f"{table.name} has responses for only {rows['line'].nunique()} of the lines with expression, and training "
+            f"{table.name} has responses for only {rows['line'].nunique()} of the "
+            f"{'lines with expression' if only is None else 'listed lines'}, and training "
             f"needs {FEWEST_LINES}. Check that the files name lines alike, or give metadata that has both names: it "
             f"has {some(lost, most=2) or 'no others'}, and expression has {some(list(lines.index), most=2)}."
         )
@@ -91,12 +101,19 @@ def read_drug_screen(
     return drug_outcome(kept, scale, {names[drug]: known for drug, known in genes.items()}), notes
 
 
+def check_curves(source: Source) -> None:
+    """Refuse a file that is not a whole table of fitted curves."""
+    cells = open_table(source, is_text=lambda title: False).cells
+    if not (titled(cells, _LINE_TITLES) and titled(cells, DRUG_TITLES) and any(map(measure_named, cells))):
+        raise InputError(f"{name_of(source)} is no table of lines, drugs and responses.")
+
+
 def _from_curves(table: Table, lines: pd.DataFrame, notes: list[str]) -> _Responses | None:
     """A table with a row for each line and drug, or None if it is not one."""
     cells = table.cells
     keys, drugs = titled(cells, _LINE_TITLES), titled(cells, [*DRUG_TITLES, *_DRUG_IDS])
     # A matrix may have a column of the lines' names beside their ids.
-    if not (keys and drugs) or (plain(str(drugs[0].name)) == "name" and keys[0].is_unique):
+    if not (keys and drugs) or (plain(str(drugs[0].name)) == "name" and drugs[0].nunique() > len(cells) / 2):
         return None
     measures = [
         column for measure in MEASURES for title, column in cells.items() if measure_named(str(title)) == measure
@@ -125,9 +142,9 @@ def _from_curves(table: Table, lines: pd.DataFrame, notes: list[str]) -> _Respon
 
 def _from_matrix(table: Table, lines: pd.DataFrame) -> _Responses:
     cells = table.cells
-    is_text = np.array(
-        [place == 0 or _is_text(str(title), column) for place, (title, column) in enumerate(cells.items())]
-    )
+    is_text = np.array([_is_text(str(title), column) for title, column in cells.items()])
+    # The first column may hold numbers that name lines, or a row counter.
+    is_text[0] |= not is_text.any() or not to_text(cells.iloc[:, 0]).str.contains(r"[.,]").any()
     if is_text.all():
         raise InputError(
             f"{table.name} is no drug screen. Give a matrix of lines and drugs, or a table with columns such as "
@@ -177,9 +194,12 @@ def _refuse_genes(file: str, names: list[str]) -> None:
 
 
 def _one_spelling(drugs: pd.Series) -> pd.Series:
-    """Names that differ only in case are one drug."""
+    """Names that differ only in case, spacing or a full stop are one drug, under the commonest."""
     spellings: dict[str, str] = {}
-    names = {name: spellings.setdefault(name.casefold(), name) for name in sorted(drugs.unique())}
+    names = {
+        name: spellings.setdefault("".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip("."), name)
+        for name in drugs.value_counts().index
+    }
     return drugs.map(names | dict.fromkeys(["NA", "NaN"], "")).astype("str")
 
 

@@ -26,8 +26,11 @@ class Remote:
     licence: str
 
 
-def _depmap(*files: tuple[str, int, int, str]) -> list[Remote]:
-    """A release from the name, figshare id, size and md5 of each file, in the order of ``DEPMAP_ROLES``."""
+DEPMAP_ROLES = ("expression", "dependency", "samples", "mutations", "mutations", "traits", "copy_number")
+
+
+def _depmap(*files: tuple[str, int, int, str], roles: tuple[str, ...] = DEPMAP_ROLES) -> list[Remote]:
+    """A release from the name, figshare id, size and md5 of each file, in the order of ``roles``."""
     return [
         Remote(
             name,
@@ -38,7 +41,7 @@ def _depmap(*files: tuple[str, int, int, str]) -> list[Remote]:
             "DepMap, Broad Institute",
             "CC BY 4.0",
         )
-        for role, (name, key, size, md5) in zip(DEPMAP_ROLES, files, strict=False)
+        for role, (name, key, size, md5) in zip(roles, files, strict=False)
     ]
 
 
@@ -53,7 +56,6 @@ def _dgidb(name: str, role: str, size: int | None = None, sha256: str | None = N
 
 
 FIGSHARE = ("https://ndownloader.figshare.com/files", "https://api.figshare.com/v2/file/download")
-DEPMAP_ROLES = ("expression", "dependency", "samples", "mutations", "mutations", "traits", "copy_number")
 DEFAULT_RELEASE = "24Q4"
 REACTOME_RELEASE = "97"
 DGIDB_RELEASE = "2026-06b"
@@ -77,7 +79,7 @@ RELEASES = {
     ),
     "24Q4": _depmap(
         (_TPM, 51065489, 506628654, "71794802b750ce77c422dad0720a40af"),
-        ("CRISPRGeneDependency.csv", 51064631, 421115594, "0d3bdadf0c59264e39f7fbadf232ccdb"),
+        ("CRISPRGeneEffect.csv", 51064667, 428678699, "6edf7ade09b9b34199210b559d4745d3"),
         ("Model.csv", 51065297, 645696, "675210d17675f3517b0ce39a3c274f16"),
         ("OmicsSomaticMutationsMatrixHotspot.csv", 51065750, 4210723, "a5aeb1deef897ead3c955c372148d840"),
         ("OmicsSomaticMutationsMatrixDamaging.csv", 51065747, 147655356, "cb20fdbe1cf3b9b0d8ed4f53e1f399b6"),
@@ -85,6 +87,11 @@ RELEASES = {
         ("OmicsCNGene.csv", 51065324, 1394554236, "4696565fa74dc805983bc278b4a41802"),
     ),
 }
+# The secondary screen of PRISM 19Q4, which serves with any release.
+PRISM = _depmap(
+    ("secondary-screen-dose-response-curve-parameters.csv", 20237739, 264340589, "e629b9d505ad3d6bf65fde96f1c54bee"),
+    roles=("drug_screen",),
+)
 REFERENCE = [
     _reactome(
         "ReactomePathways.gmt.zip", "pathways", "8c1dbc8578431da5d2d5118262718c60b553a9be3398e93658daa069e4a9afd4"

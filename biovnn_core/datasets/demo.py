@@ -7,6 +7,7 @@ import pandas as pd
 
 from biovnn_core.data.cohort import Cohort
 from biovnn_core.data.outcomes import Outcome
+from biovnn_core.datasets.demo_drugs import add_drugs
 from biovnn_core.datasets.demo_genotype import add_genotype
 from biovnn_core.reference.genes import protein_coding
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
@@ -39,11 +40,13 @@ def simulate(
     seed: int = 0,
     reference: Reference | None = None,
     genotype: bool = False,
+    drugs: bool = False,
 ) -> Simulation:
     """Simulate log2(TPM+1) and dependency probabilities. Gene names are real; nothing else is.
 
     A planted pathway acts through half of its genes, which share a simulated reaction with the target.
-    ``genotype`` adds mutations, copy number and traits, and six targets that follow them. Nothing else changes.
+    ``genotype`` adds mutations, copy number and traits, and six targets that follow them. ``drugs`` adds
+    a screen of twelve drugs. Nothing else changes.
     """
     random = np.random.default_rng(seed)
     reference = reference or read_reference()
@@ -100,6 +103,9 @@ def simulate(
     truth = pd.DataFrame({"mechanism": kinds, "pathway": planted})
     if genotype:
         cohort, added = add_genotype(cohort, random)
+        truth = pd.concat([truth, added])
+    if drugs:
+        cohort, added = add_drugs(cohort, random)
         truth = pd.concat([truth, added])
     return Simulation(cohort, truth)
 

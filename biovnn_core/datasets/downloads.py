@@ -13,6 +13,7 @@ from biovnn_core.common.files import digest, replace_file
 from biovnn_core.common.paths import cache_dir
 from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.data.copy_number import read_copy_number
+from biovnn_core.data.drug_screens import check_curves
 from biovnn_core.data.expression import read_expression
 from biovnn_core.data.lines import read_lines
 from biovnn_core.data.mutations import read_mutations
@@ -34,6 +35,7 @@ WITHOUT = {
     "mutations": "Training goes on without these mutations.",
     "traits": "Training goes on without MSI and the other traits.",
     "copy_number": "Training goes on without copy number.",
+    "drug_screen": "Training goes on without the drug screen.",
     "pathways": _EMBEDDED,
     "relations": _EMBEDDED,
     "names": "Pathways take their names from the gene sets and the built-in Reactome.",
@@ -48,6 +50,7 @@ READERS: dict[str, Callable[[Path], object]] = {
     "mutations": read_mutations,
     "traits": read_traits,
     "copy_number": read_copy_number,
+    "drug_screen": check_curves,
     "pathways": partial(reactome.read_hierarchy, relations=None, names=None),
     "reactions": reactome.read_reactions,
     "drugs": dgidb.read_interactions,
@@ -55,16 +58,16 @@ READERS: dict[str, Callable[[Path], object]] = {
 }
 
 
-def plan(release: str, *, copy_number: bool = False) -> list[Remote]:
+def plan(release: str, *, copy_number: bool = False, drugs: bool = False) -> list[Remote]:
     """The files that a release's download needs."""
-    return [*_release(release, copy_number=copy_number), *catalogue.REFERENCE]
+    return [*_release(release, copy_number=copy_number, drugs=drugs), *catalogue.REFERENCE]
 
 
-def download_table(release: str, *, copy_number: bool = False) -> pd.DataFrame:
+def download_table(release: str, *, copy_number: bool = False, drugs: bool = False) -> pd.DataFrame:
     """What a release's download fetches, from whom and under which licence."""
     rows = [
         (file.name, f"{file.size / 1e6:,.1f} MB" if file.size else "not known", file.publisher, file.licence)
-        for file in plan(release, copy_number=copy_number)
+        for file in plan(release, copy_number=copy_number, drugs=drugs)
     ]
     return pd.DataFrame(rows, columns=["File", "Size", "Publisher", "Licence"])
 
@@ -79,9 +82,12 @@ def reference_folder() -> Path:
     return cache_dir() / "data" / f"reactome-{catalogue.REACTOME_RELEASE}-dgidb-{catalogue.DGIDB_RELEASE}"
 
 
-def download_release(release: str, progress: OnProgress = quiet, *, copy_number: bool = False) -> Files:
-    """Fetch those of a release's files that are not in the cache. Genotype that does not come is named in a note."""
-    remotes, folder = _release(release, copy_number=copy_number), cache_dir() / "data" / f"depmap-{release.upper()}"
+def download_release(
+    release: str, progress: OnProgress = quiet, *, copy_number: bool = False, drugs: bool = False
+) -> Files:
+    """Fetch those of a release's files that are not in the cache. An optional one that fails is named in a note."""
+    remotes = _release(release, copy_number=copy_number, drugs=drugs)
+    folder = cache_dir() / "data" / f"depmap-{release.upper()}"
     found = []
     with _holding(folder):
         for remote in remotes:
@@ -98,7 +104,10 @@ def download_release(release: str, progress: OnProgress = quiet, *, copy_number:
                     "download again, or train from a folder of DepMap's files."
                 ) from None
     paths = {remote.role: folder / remote.name for remote in found if remote.role != "mutations"}
-    return Files(**paths, mutations=tuple(folder / remote.name for remote in found if remote.role == "mutations"))
+    screen = paths.pop("drug_screen", None)
+    return Files(
+        **paths, drugs=screen, mutations=tuple(folder / remote.name for remote in found if remote.role == "mutations")
+    )
 
 
 def download_reference(progress: OnProgress = quiet) -> Reference:
@@ -124,7 +133,7 @@ def download_reference(progress: OnProgress = quiet) -> Reference:
     )
 
 
-def _release(release: str, *, copy_number: bool) -> list[Remote]:
+def _release(release: str, *, copy_number: bool, drugs: bool) -> list[Remote]:
     if release.upper() not in catalogue.RELEASES:
         raise InputError(
             f"Unknown release {release!r}. These can be downloaded: {', '.join(catalogue.RELEASES)}. Save any other "
@@ -137,7 +146,8 @@ def _release(release: str, *, copy_number: bool) -> list[Remote]:
             f"Copy number can be downloaded for {offered}, and not for {release}. Save it from the DepMap portal in a "
             "browser, and give it to `biovnn train` as --copy-number."
         )
-    return [remote for remote in remotes if copy_number or remote.role != "copy_number"]
+    remotes = [remote for remote in remotes if copy_number or remote.role != "copy_number"]
+    return [*remotes, *catalogue.PRISM] if drugs else remotes
 
 
 def _go_without(remote: Remote, failure: Failed, progress: OnProgress) -> None:

@@ -15,16 +15,9 @@ EXPRESSION = [
     "CCLE_expression",
     "expression",
 ]
-DEPENDENCY = [
-    "CRISPRGeneDependency",
-    "CRISPR_gene_dependency",
-    "Achilles_gene_dependency",
-    "dependency",
-    "CRISPRGeneEffect",
-    "CRISPR_gene_effect",
-    "Achilles_gene_effect",
-    "gene_effect",
-]
+EFFECT = ["CRISPRGeneEffect", "CRISPR_gene_effect", "Achilles_gene_effect", "gene_effect"]
+PROBABILITY = ["CRISPRGeneDependency", "CRISPR_gene_dependency", "Achilles_gene_dependency", "dependency"]
+DRUGS = ["secondary-screen-dose-response-curve-parameters", r"GDSC2_fitted_dose_response\w*", "drugs"]
 SAMPLES = ["Model", "sample_info", "samples"]
 # The two matrices are used together, and a list of all mutations only in their absence.
 MUTATION_MATRICES = ["OmicsSomaticMutationsMatrixHotspot", "OmicsSomaticMutationsMatrixDamaging"]
@@ -40,20 +33,27 @@ class Files:
     """The files that a model is trained from."""
 
     expression: Path
-    dependency: Path
+    dependency: Path | None
     samples: Path | None
     mutations: tuple[Path, ...] = ()
     traits: Path | None = None
     copy_number: Path | None = None
+    drugs: Path | None = None
 
 
 def find_files(
-    folder: str | Path, *, expression: Path | None = None, dependency: Path | None = None, copy_number: bool = False
+    folder: str | Path,
+    *,
+    expression: Path | None = None,
+    dependency: Path | None = None,
+    copy_number: bool = False,
+    drugs: Path | bool = False,
+    effect: bool = True,
 ) -> Files:
     """Pick expression, dependency, metadata, mutations and traits from a DepMap release, 19Q3 or later.
 
-    Probabilities are preferred to gene effect. A file that is given is used, and not searched for. Copy number is
-    large, and is picked only on request.
+    Gene effect is preferred to probabilities, since more is learnt from it, unless ``effect`` is off. A file that is
+    given is used, and not searched for. Copy number and a drug screen are picked only on request.
     """
 
     def find(names: list[str]) -> Path | None:
@@ -66,12 +66,23 @@ def find_files(
         )
     if not (expression := expression or find(EXPRESSION)):
         raise _missing(folder, "expression", EXPRESSION[:3], like="expression")
-    if not (dependency := dependency or find(DEPENDENCY)):
-        raise _missing(folder, "dependency", DEPENDENCY[:3], like="dependency|effect")
+    screen = find(DRUGS) if drugs is True else drugs or None
+    if drugs and not screen:
+        raise _missing(folder, "drugs", DRUGS[:1], like="drug|dose|auc|prism|gdsc")
+    # A newer screen comes first, whichever its scale.
+    pairs = zip(EFFECT, PROBABILITY, strict=True) if effect else zip(PROBABILITY, EFFECT, strict=True)
+    if not (dependency := dependency or find([name for pair in pairs for name in pair])) and not screen:
+        raise _missing(folder, "dependency", [EFFECT[0], *PROBABILITY[:3]], like="dependency|effect")
     matrices = [path for name in MUTATION_MATRICES if (path := find([name]))]
     mutations = tuple(matrices or filter(None, [find(MUTATIONS)]))
     return Files(
-        expression, dependency, find(SAMPLES), mutations, find(TRAITS), find(COPY_NUMBER) if copy_number else None
+        expression,
+        dependency,
+        find(SAMPLES),
+        mutations,
+        find(TRAITS),
+        find(COPY_NUMBER) if copy_number else None,
+        screen,
     )
 
 

@@ -25,13 +25,13 @@ def add_reference(name: str, reference: Reference | str | Path) -> Model:
             f"The reference has no reactions and no drugs, so {name} is unchanged. "
             "They come from NCBI2ReactomeReactions.txt and DGIdb's interactions.tsv."
         )
-    targets = model.blueprint.targets
+    screened = model.dataset.screen.values.columns
     if not reference.reactions.empty:
         model = replace(model, reactions=reference.reactions)
     if not reference.drugs.empty:
-        model = replace(model, drugs=reference.drugs[reference.drugs["gene"].isin(targets)])
+        model = replace(model, drugs=reference.drugs[reference.drugs["gene"].isin(screened)])
     if reference.druggable is not None:
-        model = replace(model, druggable=reference.druggable.intersection(targets))
+        model = replace(model, druggable=reference.druggable.intersection(screened))
     added = f"A reference was added on {datetime.now(UTC):%Y-%m-%d}. With it the model has {describe_reference(model)}."
     report = [*model.manifest.report, added]
     return store.update(replace(model, manifest=model.manifest.model_copy(update={"report": report})))
@@ -41,5 +41,5 @@ def describe_reference(model: Model) -> str:
     """How many reactions, drugs and druggable targets a model has."""
     counts = {"reaction": model.reactions["reaction_id"].nunique(), "drug": model.drugs["drug"].nunique()}
     if model.druggable is not None:
-        counts["druggable target"] = len(model.druggable)
+        counts["druggable target"] = len(model.druggable.intersection(model.blueprint.targets))
     return ", ".join(f"1 {what}" if count == 1 else f"{count:,} {what}s" for what, count in counts.items())

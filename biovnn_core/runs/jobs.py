@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, field_validator
 
+from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.files import replace_file
 from biovnn_core.common.paths import expand_home, runs_dir
@@ -37,6 +38,8 @@ class Job(BaseModel):
         A DepMap release to download, or a folder that holds one. Files that are named take precedence.
     with_copy_number
         Take the release's or the folder's copy number too.
+    with_drugs
+        Take PRISM's drug screen too, by download or from the folder.
     simulated
         Train on the demo cohort instead.
     lines
@@ -50,9 +53,12 @@ class Job(BaseModel):
     release: str | None = None
     folder: Path | None = None
     with_copy_number: bool = False
+    with_drugs: bool = False
     simulated: bool = False
     expression: Path | None = None
     dependency: Path | None = None
+    drugs: Path | None = None
+    drug_targets: Path | None = None
     samples: Path | None = None
     mutations: tuple[Path, ...] = ()
     copy_number: Path | None = None
@@ -190,9 +196,10 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
     from biovnn_core.datasets.releases import find_files
     from biovnn_core.reference.knowledge import read_reference
 
+    follows_paper = ARCHITECTURES[job.settings.architecture].follows_paper
     if job.simulated:
         progress(Progress("Simulating a cohort", 0.0))
-        return simulate(genotype=True).cohort
+        return simulate(genotype=True, drugs=not follows_paper).cohort
 
     download_notes: list[str] = []
 
@@ -200,18 +207,27 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
         download_notes.extend(update.notes)
         progress(update)
 
-    files = download_release(job.release, downloading, copy_number=job.with_copy_number) if job.release else None
+    files = None
+    if job.release:
+        files = download_release(job.release, downloading, copy_number=job.with_copy_number, drugs=job.with_drugs)
     if job.folder:
         files = find_files(
-            job.folder, expression=job.expression, dependency=job.dependency, copy_number=job.with_copy_number
+            job.folder,
+            expression=job.expression,
+            dependency=job.dependency,
+            copy_number=job.with_copy_number,
+            drugs=job.drugs or job.with_drugs,
+            # The paper learnt from probabilities, and a cut above 0 is meant for them.
+            effect=not follows_paper and (job.cut is None or job.cut < 0),
         )
-    expression, dependency, samples, mutations, copy_number, traits = (
+    expression, dependency, drugs, samples, mutations, copy_number, traits = (
         getattr(job, role) or getattr(files, role, None)
-        for role in ("expression", "dependency", "samples", "mutations", "copy_number", "traits")
+        for role in ("expression", "dependency", "drugs", "samples", "mutations", "copy_number", "traits")
     )
-    if expression is None or dependency is None:
+    if expression is None or not (dependency or drugs):
         raise InputError(
-            "Give an expression and a dependency file, a folder that holds both, or a release to download."
+            "Give an expression and a dependency file or a drug screen, a folder that holds them, or a release to "
+            "download."
         )
     if job.with_copy_number and not job.release and copy_number is None:
         note = "There is no copy number under a DepMap name, such as OmicsCNGene.csv. Training goes on without it."
@@ -221,6 +237,8 @@ def _cohort(job: Job, progress: OnProgress) -> "Cohort":
     cohort = read_cohort(
         expression,
         dependency,
+        drugs=drugs,
+        drug_targets=job.drug_targets,
         samples=samples,
         mutations=mutations or (),
         copy_number=copy_number,

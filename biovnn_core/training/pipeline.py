@@ -111,7 +111,7 @@ def train(
         pairs=sum(fit.pairs for fit in fitted),
         seconds=sum(fit.seconds for fit in fitted),
     )
-    reference = cohort.reference
+    reference, screened_genes = cohort.reference, cohort.dependency.values.columns
     return Model(
         name="unsaved",
         manifest=manifest,
@@ -124,8 +124,8 @@ def train(
         predictions=predictions,
         evaluation=score(predictions, line_values(networks, final, folds, inputs), dataset, manifest, forest=forest),
         reactions=reference.reactions,
-        drugs=reference.drugs[reference.drugs["gene"].isin(blueprint.targets)],
-        druggable=reference.druggable and reference.druggable.intersection(blueprint.targets),
+        drugs=reference.drugs[reference.drugs["gene"].isin(screened_genes)],
+        druggable=reference.druggable and reference.druggable.intersection(screened_genes),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from biovnn_core.datasets.catalogue import DEFAULT_RELEASE, RELEASES
-from biovnn_core.datasets.downloads import download_table
+from biovnn_core.datasets.downloads import download_table, has_copy_number
 from biovnn_core.figures.performance import loss_chart
 from biovnn_core.io.sources import Upload
 from biovnn_core.model.manifest import SIMULATED_NOTICE
@@ -37,14 +37,17 @@ def download_form() -> None:
     )
     with right:
         device = pick_device()
-    st.table(download_table(release).map(plain), hide_index=True)
+    copy_number = has_copy_number(release) and st.checkbox("Take copy number too (1.4 GB)")
+    drugs = st.checkbox("Predict drugs too, from PRISM's screen (264 MB)")
+    st.table(download_table(release, copy_number=copy_number, drugs=drugs).map(plain), hide_index=True)
     name = f"depmap-{release}"
     is_taken = store.exists(name) or name in [run.name for run in background.runs()]
     replace = is_taken and st.checkbox(REPLACE, help=f"The model will be named {name}.")
     notice = st.container()
     if st.button("Download and train", type="primary"):
         with notice, refusals():
-            start(Job(name=name, release=release, device=device, replace=replace))
+            extras = {"with_copy_number": copy_number, "with_drugs": drugs}
+            start(Job(name=name, release=release, device=device, replace=replace, **extras))
 
 
 def pick_device() -> str:

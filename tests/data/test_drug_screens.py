@@ -46,6 +46,13 @@ def test_a_matrix_either_way_round_and_by_any_name(table):
     same(read_drug_screen(table, LINES)[0])
 
 
+def test_the_names_need_not_come_first_and_a_drug_s_spellings_are_one():
+    same(read(AUC.assign(ModelID=IDS), index=False)[0])
+    curves = gdsc(AUC=LONG["auc"])
+    curves.loc[:1, "DRUG_NAME"] = ["DABRAFENIB", "Dabrafenib."]
+    same(read(curves, index=False)[0])
+
+
 def test_gdsc_gives_its_auc_and_its_targets():
     screen, notes = read(gdsc(AUC=LONG["auc"]), index=False)
     same(screen)

@@ -74,11 +74,14 @@ def published(files, cohort):
 
 
 @pytest.fixture(scope="session")
-def published_later(files, genotyped_simulation):
+def published_later(files, cohort, genotyped_simulation):
+    auc = (1 - cohort.dependency.values[["CDK4"]] / 2).set_axis(["palbociclib"], axis=1).rename_axis("depmap_id")
+    curves = auc.melt(var_name="name", value_name="auc", ignore_index=False).reset_index()
     genotype = genotyped_simulation.cohort.genotype
     return {
         "OmicsExpressionProteinCodingGenesTPMLogp1.csv": (files / "expression.csv").read_bytes(),
-        "CRISPRGeneDependency.csv": (files / "dependency.csv").read_bytes(),
+        "CRISPRGeneEffect.csv": (0.1 - 1.2 * cohort.dependency.values).to_csv().encode(),
+        catalogue.PRISM[0].name: curves.assign(screen_id="HTS002", target="CDK4").to_csv(index=False).encode(),
         "Model.csv": (files / "samples.csv").read_bytes(),
         "OmicsSomaticMutationsMatrixHotspot.csv": genotype["mutation"][["KRAS", "BRAF"]].to_csv().encode(),
         "OmicsSomaticMutationsMatrixDamaging.csv": genotype["mutation"].assign(KRAS=1).to_csv().encode(),
@@ -107,6 +110,7 @@ def server(published, published_later, monkeypatch):
         releases = {name: [*map(local, catalogue.RELEASES[name])] for name in ("19Q3", "24Q4")}
         monkeypatch.setattr(catalogue, "RELEASES", releases)
         monkeypatch.setattr(catalogue, "REFERENCE", [*map(local, catalogue.REFERENCE)])
+        monkeypatch.setattr(catalogue, "PRISM", [*map(local, catalogue.PRISM)])
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         yield server
         server.released.set()

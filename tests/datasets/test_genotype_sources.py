@@ -36,6 +36,13 @@ def test_training_goes_on_without_a_file_that_does_not_come(server):
     assert "Could not download OmicsSignatures.csv" in " ".join(model.manifest.report)
 
 
+def test_the_download_takes_gene_effect_and_prism_on_request(server):
+    assert download_release("24Q4").drugs is None
+    run("download", "24Q4", "--yes", "--drugs")
+    measured = biovnn.load("depmap-24Q4").measured
+    assert (measured.kind, measured.genes_behind("palbociclib")) == ("effect", {"CDK4"})
+
+
 def test_a_folder_gives_its_genotype_and_damage_is_no_activation(server, files, genotyped_simulation):
     folder = download_release("24Q4", copy_number=True).expression.parent
     run("train", "m", "--from", folder, "--reference", files / "reference", "--targets", "all", "--folds", 2)

@@ -17,7 +17,7 @@ def folder_of(path, names):
     [
         "CCLE_expression.csv Achilles_gene_dependency.csv sample_info.csv CCLE_expression_full.csv",
         "CCLE_expression_v2.csv CRISPR_gene_dependency.csv sample_info.csv Achilles_gene_dependency.csv",
-        f"{TPM}.csv CRISPRGeneDependency.csv Model.csv CRISPRGeneEffect.csv {TPM}BatchCorrected.csv",
+        f"{TPM}.csv CRISPRGeneEffect.csv Model.csv CRISPRGeneDependency.csv {TPM}BatchCorrected.csv",
         f"{TPM}.csv CRISPRGeneDependency.csv Model.csv {TPM}.csv.gz",
         "OmicsExpressionTPMLogp1HumanProteinCodingGenes.csv.gz CRISPRGeneEffect.csv Model.csv",
     ],
@@ -39,6 +39,15 @@ def test_layouts(tmp_path, names):
 def test_refusals(tmp_path, names, message):
     with pytest.raises(InputError, match=message):
         find_files(folder_of(tmp_path, names))
+
+
+def test_probabilities_and_a_drug_screen_on_request(tmp_path):
+    folder_of(tmp_path, [f"{TPM}.csv", "CRISPRGeneEffect.csv", "CRISPRGeneDependency.csv"])
+    assert find_files(tmp_path, effect=False).dependency.name == "CRISPRGeneDependency.csv"
+    with pytest.raises(InputError, match="no drugs file"):
+        find_files(tmp_path, drugs=True)
+    folder_of(tmp_path, ["GDSC2_fitted_dose_response_27Oct23.xlsx"])
+    assert (find_files(tmp_path).drugs, find_files(tmp_path, drugs=True).drugs.suffix) == (None, ".xlsx")
 
 
 def test_named_files_are_not_searched_for(tmp_path):

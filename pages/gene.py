@@ -11,7 +11,7 @@ from biovnn_core.explain.drivers import drivers
 from biovnn_core.reference.genes import gene_name
 from biovnn_core.storage import store
 
-from ui import address, models, parts, pickers, tables
+from ui import address, gene_views, models, parts, pickers, tables
 from ui.messages import plain
 
 BY_CLASS = "dependency"
@@ -94,6 +94,7 @@ def biomarkers() -> None:
 
 
 def untested() -> None:
+    parts.show(model, views.bench.panel(model, gene), "panel", parts.LINE)
     left, right = st.columns(2, gap="medium")
     with left:
         parts.show(model, chart := views.genes.untested(model, gene), "next", parts.LINE)
@@ -111,28 +112,33 @@ VIEWS = {
     "pathways": ("Pathways", pathways),
     "heat_map": ("Heat map", heat_map),
     "biomarkers": ("Biomarkers", biomarkers),
+    "codependent": ("Co-dependent genes", lambda: gene_views.codependent(model, gene)),
     "next": ("Lines to test", untested),
     "drugs": ("Drugs", drugs),
 }
 
+
+def target() -> None:
+    if model.has_drivers:
+        st.markdown(f"##### {plain(answer(model, gene))}", anchors=False)
+    else:
+        del VIEWS["why"]
+        without_drivers()
+    pickers.verdict(model, gene)
+    if address.get("view") == "why" and not model.has_drivers:
+        address.put(view=None)
+    titles = {key: title for key, (title, _) in VIEWS.items()}
+    VIEWS[address.view("View", "view", titles, label_visibility="collapsed")][1]()
+
+
 model = models.current()
 left, middle, right = st.columns([3, 6, 2], vertical_alignment="bottom")
 with left:
-    gene = pickers.gene(model)
-row = model.targets.loc[gene]
-facts = f"**{row['dependent']}** of {row['dependent'] + row['nondependent']} held-out lines are dependent"
-if row["common_essential"]:
-    facts += "; a common essential gene"
-middle.markdown(f"{plain(gene_name(gene))}  \n{facts}")
+    gene = pickers.screened_gene(model)
+middle.markdown(f"{plain(gene_name(gene))}  \n{gene_views.facts(model, gene)}")
 with right:
     tables.report(gene, lambda: views.reports.gene_report(model, gene), model.provenance, width="stretch")
-if model.has_drivers:
-    st.markdown(f"##### {plain(answer(model, gene))}", anchors=False)
+if gene in model.targets.index:
+    target()
 else:
-    del VIEWS["why"]
-    without_drivers()
-pickers.verdict(model, gene)
-if address.get("view") == "why" and not model.has_drivers:
-    address.put(view=None)
-view = address.view("View", "view", {key: title for key, (title, _) in VIEWS.items()}, label_visibility="collapsed")
-VIEWS[view][1]()
+    gene_views.no_target(model, gene)

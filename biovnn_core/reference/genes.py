@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from biovnn_core.common.errors import unknown
+from biovnn_core.common.errors import InputError, unknown
 
 EMBEDDED = Path(__file__).with_name("embedded")
 # The old symbols that spreadsheets turn into dates, by month.
@@ -132,9 +132,12 @@ def find_gene(name: str, among: Collection[str]) -> str:
     """The member of ``among`` that a name stands for, or an error with near matches."""
     if name in among:
         return name
-    symbol = identify(name)[0]
-    if symbol is None or symbol not in among:
+    symbol, match = identify(name)
+    # An old name may be a slip of the pen, as ERBB is for ERBB2, so it gets the near matches too.
+    if symbol is None or (symbol not in among and match != Match.CURRENT):
         raise unknown("gene", name, among)
+    if symbol not in among:
+        raise InputError(f"{symbol} is a known gene, but not one of the {len(among):,} that can be chosen here.")
     return symbol
 
 

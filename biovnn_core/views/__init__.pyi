@@ -1,3 +1,4 @@
+from . import bench as bench
 from . import drivers as drivers
 from . import genes as genes
 from . import groups as groups
@@ -7,3 +8,4 @@ from . import reactions as reactions
 from . import readings as readings
 from . import reports as reports
 from . import samples as samples
+from . import screen as screen

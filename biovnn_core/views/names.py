@@ -2,17 +2,18 @@
 
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.explain import features
+from biovnn_core.explain.screen import find_screened
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
-from biovnn_core.reference.genes import approved
+from biovnn_core.views.screen import no_target
 
 
 def find_target(model: Model, name: str) -> str:
-    """The target that a name stands for."""
-    [symbol] = approved([name])
-    if symbol and name not in model.targets.index and symbol not in model.targets.index:
-        raise InputError(f"This model has no target {symbol}: it predicts {len(model.targets):,} other genes.")
-    return model.find_target(name)
+    """The target that a name stands for, or the reason why that gene is none."""
+    gene = find_screened(model, name)
+    if gene not in model.targets.index:
+        raise InputError(f"{no_target(model, gene)} The Gene page and 'biovnn measured' show its screen.")
+    return gene
 
 
 def find_feature(model: Model, name: str) -> str:

@@ -12,8 +12,8 @@ from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.reports import Part, report_html
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
-from biovnn_core.views import drivers, genes, pathways, reactions
-from biovnn_core.views.names import find_target
+from biovnn_core.views import bench, drivers, genes, pathways, reactions, screen
+from biovnn_core.views.names import find_screened, find_target
 from biovnn_core.views.samples import nearest, ranking, why
 
 EXPLAINED_TARGETS, LISTED_TARGETS, LISTED_DRUGS, LISTED_FEATURES = 5, 25, 5, 25
@@ -24,8 +24,10 @@ def _first_features_alone(model: Model, gene: str) -> Table:
     return replace(view, table=view.table.head(LISTED_FEATURES))
 
 
-GENE_VIEWS: list[Callable[[Model, str], Chart | Table]] = [
-    *(genes.by_group, genes.against_measured, genes.untested),
+View = Callable[[Model, str], Chart | Table]
+SCREEN_VIEWS: list[View] = [screen.measured, screen.codependent]
+GENE_VIEWS: list[View] = [
+    *(genes.by_group, genes.against_measured, bench.panel, genes.untested, screen.codependent),
     *(pathways.ranking, pathways.states, pathways.own_against_others, pathways.hierarchy, pathways.heat_map),
     *(genes.biomarkers, genes.expression, _first_features_alone),
     *(reactions.overall, reactions.partners, reactions.candidates, genes.drugs),
@@ -33,14 +35,15 @@ GENE_VIEWS: list[Callable[[Model, str], Chart | Table]] = [
 
 
 def gene_report(model: Model, gene: str) -> bytes:
-    """A target's drivers, accuracy, predictions, pathways, biomarkers, reactions and drugs."""
-    gene = find_target(model, gene)
-    parts: list[Part] = [accuracy_sentence(model, gene)]
-    if model.has_drivers:
+    """Every view of a target; or for another screened gene, its measurements and co-dependent genes."""
+    gene = find_screened(model, gene)
+    is_target = gene in model.targets.index
+    parts: list[Part] = [accuracy_sentence(model, gene) if is_target else screen.no_target(model, gene)]
+    if is_target and model.has_drivers:
         parts = [answer(model, gene), *parts]
         if plots := drivers.plots(model, gene):
             parts += [drivers.table(model, gene), *plots]
-    for view in GENE_VIEWS:
+    for view in GENE_VIEWS if is_target else SCREEN_VIEWS:
         try:
             parts.append(view(model, gene))
         except InputError as error:

@@ -17,7 +17,7 @@ from biovnn_core.io.sources import Upload
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
 from biovnn_core.reference.genes import gene_name, other_symbols
-from biovnn_core.views.names import find_feature, find_pathway, find_sample, find_target
+from biovnn_core.views.names import find_feature, find_pathway, find_sample, find_screened, find_target
 
 from ui import address
 from ui.messages import plain
@@ -30,6 +30,12 @@ def gene(model: Model, *, default: str | None = None) -> str:
     """A target."""
     options, default = _gene_options(model), default or default_gene(model)
     return address.search("Gene", "gene", options, default=default, find=partial(find_target, model))
+
+
+def screened_gene(model: Model) -> str:
+    """Any screened gene. The targets are offered first."""
+    options = _gene_options(model, screened=True)
+    return address.search("Gene", "gene", options, default=default_gene(model), find=partial(find_screened, model))
 
 
 def feature(model: Model, listed: Sequence[str]) -> str:
@@ -139,8 +145,9 @@ def _keep_metadata(model: Model, file: UploadedFile | None) -> None:
 
 
 @cached
-def _gene_options(model: Model) -> str:
-    return json.dumps([[gene, gene, gene_name(gene), *other_symbols(gene)] for gene in model.blueprint.targets])
+def _gene_options(model: Model, *, screened: bool = False) -> str:
+    genes = dict.fromkeys([*model.blueprint.targets, *(model.dataset.screen.values.columns if screened else [])])
+    return json.dumps([[gene, gene, gene_name(gene), *other_symbols(gene)] for gene in genes])
 
 
 @cached

@@ -11,7 +11,7 @@ from biovnn_core.figures.chart import Chart
 from biovnn_core.model.model import Model, Profile
 from biovnn_core.model.preprocessing import Samples
 
-from ui import address, parts, pickers, tables
+from ui import address, parts, pickers, tables, what_if
 from ui.messages import explained
 
 PREDICTION = ["gene", "predicted", "spread", "typical", "excess", "measured"]
@@ -26,12 +26,15 @@ def show(
     profile, gene_box = model.profile(name, samples), controls.container()
     with controls:
         druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
+        is_supposing = address.switch("What if…", "what_if", help="Set a mutation or a loss by hand, or take one away.")
     ranking = views.samples.ranking(model, profile, druggable=druggable)
     with gene_box:
         gene = pickers.gene(model, default=ranking.table.index[0])
     with buttons:
         report = partial(views.reports.sample_report, model, name, samples, gene=gene, druggable=druggable)
         tables.report(profile.name, report, model.provenance)
+    if is_supposing:
+        what_if.show(model, profile)
     pickers.verdict(model, gene)
     left, right = st.columns([2, 3], gap="medium")
     with left:

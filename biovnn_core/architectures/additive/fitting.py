@@ -21,7 +21,7 @@ ENOUGH_TO_CALIBRATE = 600
 # Noise over signal. Borrowed labels are averages, and so less noisy than a target's own; a lineage has no noise.
 OWN_PENALTY, BORROWED_PENALTY, LINEAGE_PENALTY = 2.5, 1.25, 0.1
 # What a gene or pathway must go beyond: each lineage's own mean, with this multiple of the noise's variance.
-LINEAGE_VARIANCE = 0.1
+LINEAGE_VARIANCE = 0.3
 MOST_DRIVERS, MOST_LINEAGES = 5, 3
 FEWEST_IN_LINEAGE = 5
 TARGETS_AT_ONCE = 1024

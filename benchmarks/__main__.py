@@ -25,6 +25,8 @@ PARTS = {
     "lesions": "lesions.measure",
     "later": "accuracy.later",
     "tumours": "tissue.tumours",
+    "mixtures": "tissue.mixtures",
+    "counts": "tissue.counts",
     "null": "discoveries.null",
     "findings": "discoveries.findings",
     "paper_network": "paper_network.measure",

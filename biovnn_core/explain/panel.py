@@ -24,7 +24,7 @@ def bench_panel(model: Model, gene: str, *, size: int = PANEL_SIZE) -> pd.DataFr
     Returns
     -------
     DataFrame
-        By line: its ``role``, ``name``, ``lineage``, the line that it is a ``control_for``, the ``measured`` value, the
+        By line: its ``role``, ``name``, ``lineage``, the line that a control ``matches``, the ``measured`` value, the
         ``predicted`` probability, and a column in words for each driver, or for a pathway's leading genes.
 
     Examples
@@ -52,8 +52,8 @@ def bench_panel(model: Model, gene: str, *, size: int = PANEL_SIZE) -> pd.DataFr
             best = free.sort_values(["is_clear", "is_alike"], ascending=False, kind="stable").index[0]
             roles[best] = CONTROL, row["name"]
     roles |= dict.fromkeys(lines["predicted"][lines["measured"].isna()].nlargest(size).index, (UNSCREENED, None))
-    table = pd.DataFrame(list(roles.values()), pd.Index(roles, name=lines.index.name), ["role", "control_for"])
-    table = table.join(lines)[["role", "name", "lineage", "control_for", "measured", "predicted"]]
+    table = pd.DataFrame(list(roles.values()), pd.Index(roles, name=lines.index.name), ["role", "matches"])
+    table = table.join(lines)[["role", "name", "lineage", "matches", "measured", "predicted"]]
     for feature in _driver_features(model, gene):
         title = f"{feature.name} expression" if feature.kind == EXPRESSION else feature.label
         table[f"{title} trait" if title in table else title] = in_words(model, feature, table.index)

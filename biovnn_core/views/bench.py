@@ -14,13 +14,13 @@ def panel(model: Model, gene: str, size: int = PANEL_SIZE) -> Table:
     """Dependent lines, their controls and the likeliest unscreened lines, with their drivers' values."""
     table = bench_panel(model, gene, size=size)
     sentences = [
-        "Each line that the screen found dependent is followed by a nondependent control of its lineage. The "
-        f"unscreened lines are the likeliest to be dependent. {model.measured.label_of(gene)}."
+        "Each line that the screen found dependent is followed by a nondependent control of its lineage. The last "
+        f"rows are the likeliest unscreened lines. {model.measured.label_of(gene)}."
     ]
     dependent = table.loc[table["role"] == DEPENDENT, "name"]
     if dependent.empty:
         sentences.append(f"No screened line depends on {gene}.")
-    if alone := [name for name in dependent if name not in set(table.loc[table["role"] == CONTROL, "control_for"])]:
+    if alone := [name for name in dependent if name not in set(table.loc[table["role"] == CONTROL, "matches"])]:
         sentences.append(f"No control of the same lineage is left for {listed(alone)}.")
     if UNSCREENED not in set(table["role"]):
         sentences.append(f"Every line has been screened for {gene}.")

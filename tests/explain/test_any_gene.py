@@ -90,7 +90,7 @@ def test_the_panel_pairs_dependent_lines_with_controls_of_their_lineage(genotype
     dependent, controls, unscreened = (panel[panel["role"] == role] for role in ("Dependent", "Control", "Unscreened"))
     assert calls[dependent.index].tolist() == [1] * 4
     assert calls[controls.index].tolist() == [0] * 4
-    assert controls["control_for"].tolist() == dependent["name"].tolist()
+    assert controls["matches"].tolist() == dependent["name"].tolist()
     assert controls["lineage"].tolist() == dependent["lineage"].tolist()
     assert list(unscreened.index) == list(biovnn.lines_to_test(genotyped, "BRAF").index[:4])
     everyone = biovnn.bench_panel(genotyped, "BRAF", size=500)

@@ -11,6 +11,7 @@ from .explain.controls import later_release as later_release
 from .explain.dense import gene_clusters as gene_clusters
 from .explain.dense import weight_distribution as weight_distribution
 from .explain.drivers import drivers as drivers
+from .explain.drugs import gene_drugs as gene_drugs
 from .explain.features import expression_against_dependency as expression_against_dependency
 from .explain.features import feature_importance as feature_importance
 from .explain.features import feature_tests as feature_tests

@@ -8,13 +8,13 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.data.features import Feature
 from biovnn_core.explain.answer import answer
 from biovnn_core.explain.drivers import drivers
-from biovnn_core.reference.genes import gene_name
+from biovnn_core.explain.terms import describe_target, terms_of
 from biovnn_core.storage import store
 
 from ui import address, gene_views, models, parts, pickers, tables
 from ui.messages import plain
 
-BY_CLASS = "dependency"
+PREDICTION = ["predicted", "value", "low", "high"]
 LISTED_FEATURES = 200
 
 
@@ -58,7 +58,7 @@ def predictions() -> None:
     with left:
         parts.show(model, chart := views.genes.by_group(model, gene, groups), "by_group", parts.LINE)
     if address.switch("Show all lines as a table", "table"):
-        parts.rows(model, chart, "lines", parts.LINE, ["name", "lineage", "status", "predicted", "measured"])
+        parts.rows(model, chart, "lines", parts.LINE, ["name", "lineage", "status", *PREDICTION, "measured"])
 
 
 def pathways() -> None:
@@ -69,7 +69,7 @@ def pathways() -> None:
         pathway = pickers.pathway(model, list(ranking.table.index))
         parts.show(model, ranking, "ranking", parts.PATHWAY)
     with right:
-        groups = pickers.grouping(model, "Colour and stratify by", none=BY_CLASS)
+        groups = pickers.grouping(model, "Colour and stratify by", none=terms_of(model, gene).noun)
         parts.show(model, views.pathways.states(model, gene, pathway, groups), "states", parts.LINE)
     parts.show(model, views.pathways.own_against_others(model, gene, groups), "own", parts.PATHWAY)
     if address.switch("Show all pathways as a table", "table"):
@@ -88,7 +88,7 @@ def biomarkers() -> None:
         feature = pickers.feature(model, list(importance.table.index[:LISTED_FEATURES]))
         parts.show(model, importance, "importance", parts.FEATURE)
     with right:
-        groups = pickers.grouping(model, "Colour by", none=BY_CLASS)
+        groups = pickers.grouping(model, "Colour by", none=terms_of(model, gene).noun)
         parts.show(model, views.genes.expression(model, gene, feature, groups), "expression", parts.LINE)
     parts.show(model, views.genes.features_alone(model, gene), "alone", parts.FEATURE)
 
@@ -99,11 +99,8 @@ def untested() -> None:
     with left:
         parts.show(model, chart := views.genes.untested(model, gene), "next", parts.LINE)
     with right:
-        parts.rows(model, chart, "untested", parts.LINE, ["name", "lineage", "predicted", "spread"])
-
-
-def drugs() -> None:
-    parts.show(model, views.genes.drugs(model, gene), "drugs")
+        columns = PREDICTION if model.has_values[gene] else ["predicted", "spread"]
+        parts.rows(model, chart, "untested", parts.LINE, ["name", "lineage", *columns])
 
 
 VIEWS = {
@@ -114,18 +111,21 @@ VIEWS = {
     "biomarkers": ("Biomarkers", biomarkers),
     "codependent": ("Co-dependent genes", lambda: gene_views.codependent(model, gene)),
     "next": ("Lines to test", untested),
-    "drugs": ("Drugs", drugs),
+    "drugs": ("Drugs", lambda: gene_views.drugs(model, gene)),
 }
 
 
 def target() -> None:
+    if gene in model.measured.drugs:
+        del VIEWS["codependent"]
+        VIEWS["drugs"] = ("Genes", VIEWS["drugs"][1])
     if model.has_drivers:
         st.markdown(f"##### {plain(answer(model, gene))}", anchors=False)
     else:
         del VIEWS["why"]
         without_drivers()
     pickers.verdict(model, gene)
-    if address.get("view") == "why" and not model.has_drivers:
+    if address.get("view") in {"why", "codependent"} - VIEWS.keys():
         address.put(view=None)
     titles = {key: title for key, (title, _) in VIEWS.items()}
     VIEWS[address.view("View", "view", titles, label_visibility="collapsed")][1]()
@@ -135,7 +135,7 @@ model = models.current()
 left, middle, right = st.columns([3, 6, 2], vertical_alignment="bottom")
 with left:
     gene = pickers.screened_gene(model)
-middle.markdown(f"{plain(gene_name(gene))}  \n{gene_views.facts(model, gene)}")
+middle.markdown(f"{plain(describe_target(model, gene))}  \n{gene_views.facts(model, gene)}")
 with right:
     tables.report(gene, lambda: views.reports.gene_report(model, gene), model.provenance, width="stretch")
 if gene in model.targets.index:

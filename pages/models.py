@@ -8,6 +8,7 @@ from biovnn_core.evaluation.report import METHOD_NAMES
 from biovnn_core.explain import controls, dense
 from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation_scan
+from biovnn_core.explain.wording import values_sentence
 from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
 from biovnn_core.storage import store
@@ -31,7 +32,7 @@ def open_gene(gene: str) -> None:
 
 def show_performance() -> None:
     tables.show(
-        evaluation.methods.rename(METHOD_NAMES)[["per_gene_auroc", "pooled_auroc", "pooled_auprc", "brier"]],
+        evaluation.methods.rename(METHOD_NAMES).filter(performance.SCORE_NAMES),
         source,
         title="Accuracy",
         key="methods",
@@ -40,6 +41,8 @@ def show_performance() -> None:
         f"{evaluation.scope} It says which lines depend on a gene; the pooled scores mostly say which genes are "
         "usually essential. A lower Brier score is better."
     )
+    if model.has_values.any():
+        st.caption(values_sentence(model))
     slots = [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")]
     with slots[0]:
         charts.show(performance.gene_comparison(evaluation.genes, "ridge"), source, key="genes", on_click=open_gene)

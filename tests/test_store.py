@@ -130,9 +130,9 @@ def test_a_format_1_model_gains_drugs_and_predicts_the_same(tmp_path):
     shutil.copytree(FIXTURES / "additive", store.models_dir() / "m")
     before = store.load("m")
     gene = before.targets.index[0]
-    (tmp_path / "interactions.tsv").write_text(f"gene_name\tdrug_name\n{gene}\tNEW DRUG\n")
+    (tmp_path / "interactions.tsv").write_text(f"gene_name\tdrug_name\tinteraction_type\n{gene}\tAB-1\tinhibitor\n")
     add_reference("m", tmp_path)
     after = store.load("m")
-    assert after.targets.at[gene, "drugs"] == "NEW DRUG"
+    assert after.targets.at[gene, "drugs"] == "AB-1"
     assert after.reactions.equals(before.reactions)
     assert after.predict(FIXTURES / "samples.csv").equals(before.predict(FIXTURES / "samples.csv"))

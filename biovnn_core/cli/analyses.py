@@ -10,7 +10,7 @@ import biovnn_core
 from biovnn_core import views
 from biovnn_core.cli.groups import Metadata, read_groupings
 from biovnn_core.cli.samples import File, Sample, read_sample_file
-from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart
+from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write, write_chart, write_table
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,11 +22,20 @@ Measure = Annotated[Literal["attribution", "weight"], typer.Option(help="weight 
 
 
 @app.command()
-def drivers(name: Name, gene: Gene, out: Out = None, figure: Figure = None) -> None:
-    """The few independent causes that a gene's dependency is predicted from, strongest first."""
+def drivers(
+    name: Name,
+    gene: Annotated[str | None, typer.Option(help="A gene, by any of its names.")] = None,
+    drug: Annotated[str | None, typer.Option(help="A screened drug, in any case and punctuation.")] = None,
+    out: Out = None,
+    figure: Figure = None,
+) -> None:
+    """The few independent causes that a gene's dependency or a drug's response is predicted from, strongest first."""
     from biovnn_core.explain.wording import accuracy_sentence
 
-    model, gene = _open_target(name, gene)
+    if (gene is None) == (drug is None):
+        raise InputError("Give either --gene or --drug.")
+    model = open_model(name)
+    gene = views.names.find_target(model, gene) if gene else views.drugs.named(model, drug or "")
     say(biovnn_core.answer(model, gene))
     say(accuracy_sentence(model, gene))
     write_chart(model, views.drivers.summary(model, gene), out, figure)
@@ -151,6 +160,15 @@ def lines(
 
 
 @app.command()
+def drugs(name: Name, gene: Gene, out: Out = None) -> None:
+    """A gene's drugs, the best supported first; or the genes of a screened drug."""
+    model = open_model(name)
+    view = views.drugs.evidence(model, views.names.find_screened(model, gene))
+    say(view.caption)
+    write_table(model, view.table, out)
+
+
+@app.command()
 def scan(
     name: Name,
     what: Annotated[
@@ -191,7 +209,6 @@ def report(
 ) -> None:
     """Everything about a gene or a sample, as one offline HTML file. With both, the sample's gene comes first."""
     model = open_model(name)
-    gene = gene and views.names.find_target(model, gene)
     if sample:
         write(
             views.reports.sample_report(

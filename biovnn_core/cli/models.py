@@ -22,6 +22,8 @@ from biovnn_core.cli.shared import (
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from biovnn_core.evaluation.report import Evaluation
     from biovnn_core.model.model import Model
 
@@ -69,7 +71,7 @@ def evaluate(
 
         evaluation = later_release(model, *later, samples=samples)[0]
     if genes:
-        write_table(model, evaluation.genes, genes)
+        write_table(model, _genes(model, evaluation), genes)
     if as_json:
         print(
             json.dumps(
@@ -147,6 +149,8 @@ def delete(name: Name) -> None:
 
 def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
     """Show a model's size, its scores and its verdicts."""
+    from biovnn_core.explain.wording import values_sentence
+
     summary = _summary(model, evaluation)
     print(model.provenance)
     print(
@@ -155,7 +159,9 @@ def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
     )
     print_table(evaluation.methods)
     print(f"\n{evaluation.scope}")
-    for verdict, count in evaluation.genes["verdict"].value_counts().items():
+    if "pearson_r" in evaluation.methods:
+        print(values_sentence(model))
+    for verdict, count in _genes(model, evaluation)["verdict"].value_counts().items():
         print(f"{count:6,}  {verdict}")
 
 
@@ -167,8 +173,13 @@ def _later(expression: Path | None, dependency: Path | None, samples: Path | Non
     return None
 
 
+def _genes(model: "Model", evaluation: "Evaluation") -> "pd.DataFrame":
+    """The model's own table also has the verdicts that rest on values."""
+    return model.targets if evaluation is model.evaluation else evaluation.genes
+
+
 def _summary(model: "Model", evaluation: "Evaluation") -> dict[str, object]:
-    manifest, genes = model.manifest, evaluation.genes
+    manifest, genes = model.manifest, _genes(model, evaluation)
     return {
         "name": model.name,
         "architecture": manifest.settings.architecture,

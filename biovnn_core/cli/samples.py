@@ -38,6 +38,12 @@ def predict(
     name: Name,
     files: Annotated[list[Path], typer.Argument(help="Expression of new samples, in any unit.")],
     out: Out = None,
+    effect: Annotated[
+        Path | None, typer.Option(help="Also write the predicted gene effect or AUC, in the same layout.")
+    ] = None,
+    intervals: Annotated[
+        Path | None, typer.Option(help="Also write each such value with its 80% interval, a row per sample and target.")
+    ] = None,
     spread: Annotated[
         Path | None, typer.Option(help="Also write how much the folds disagree, in the same layout.")
     ] = None,
@@ -49,7 +55,7 @@ def predict(
     length_bias: LengthBias = None,
     shrink: Shrink = True,
 ) -> None:
-    """Probabilities of dependency: a row per sample, a column per target."""
+    """Probabilities of dependency, or of sensitivity to a drug: a row per sample, a column per target."""
     model = open_model(name)
     samples = model.read_samples(
         *files,
@@ -61,6 +67,11 @@ def predict(
         shrink=shrink,
     )
     say("\n".join(views.readings.reading_notes(model, samples)))
+    # A model without values refuses before anything is written.
+    if effect:
+        write_matrix(model, model.predict_effect(samples), effect)
+    if intervals:
+        write_table(model, views.samples.intervals(model, samples), intervals)
     write_matrix(model, model.predict(samples), out)
     if spread:
         write_matrix(model, model.spread(samples), spread)
@@ -73,6 +84,7 @@ def rank(
     name: Name,
     sample: Annotated[str, typer.Option(help="A cell line by id or name, or a sample in --file.")],
     file: File = None,
+    drugs: Annotated[bool, typer.Option("--drugs", help="Rank the screened drugs, in place of the genes.")] = False,
     out: Out = None,
     figure: Figure = None,
     mutations: Mutations = None,
@@ -97,7 +109,7 @@ def rank(
     )
     profile = model.profile(sample, samples)
     say(profile.label)
-    write_chart(model, views.samples.ranking(model, profile), out, figure)
+    write_chart(model, views.samples.ranking(model, profile, drugs=drugs), out, figure)
 
 
 def read_sample_file(model: "Model", file: Path | None, sample: str, **options: Any) -> "Samples | None":

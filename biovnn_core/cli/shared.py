@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from biovnn_core.model.model import Model
 
 Name = Annotated[str, typer.Argument(help="The model's name in the store.")]
-Gene = Annotated[str, typer.Option(help="A target, by any of its names.")]
+Gene = Annotated[str, typer.Option(help="A gene or a screened drug, by any of its names.")]
 Out = Annotated[
     Path | None,
     typer.Option(
@@ -63,13 +63,16 @@ def progress_bar() -> Iterator[OnProgress]:
 
 
 def open_model(name: str) -> "Model":
-    """Load a model, and say so if it is simulated."""
+    """Load a model, and say so if it is simulated or predicts drugs."""
+    from biovnn_core.model.gene_drugs import DRUG_NOTICE
     from biovnn_core.model.manifest import SIMULATED_NOTICE
     from biovnn_core.storage import store
 
     model = store.load(name)
     if model.manifest.simulated:
         say(f"{SIMULATED_NOTICE}.")
+    if model.measured.drugs:
+        say(DRUG_NOTICE)
     return model
 
 
@@ -89,8 +92,9 @@ def write(content: bytes, out: Path | None) -> None:
 
 
 def write_table(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
-    """Write a table in the format that its file's name says. One from a simulated model says so in a last column."""
-    _write_as_named(table.assign(source=model.provenance) if model.manifest.simulated else table, out)
+    """Write a table in the format that its file's name says. A last column tells of simulated data or of drugs."""
+    has_notice = model.manifest.simulated or model.measured.drugs
+    _write_as_named(table.assign(source=model.provenance) if has_notice else table, out)
 
 
 def write_matrix(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:

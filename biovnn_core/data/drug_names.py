@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable
 
 import pandas as pd
 
-from biovnn_core.common.errors import InputError
+from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.headers import plain
 from biovnn_core.data.read_reports import count, some
 from biovnn_core.io.numbers import to_text
 from biovnn_core.io.sources import Source, name_of
 from biovnn_core.io.tables import read_table
-from biovnn_core.reference.genes import Match, identify
+from biovnn_core.reference.genes import Match, find_gene, identify
 
 # Best first, as `plain` spells them.
 DRUG_TITLES = ["drugname", "drug", "drugs", "compoundname", "compound", "cpdname", "treatmentid", "treatment", "name"]
@@ -49,6 +49,18 @@ def find_drug(name: str, drugs: Collection[str]) -> str | None:
     if len(found) > 1:
         raise InputError(f"{name!r} fits several drugs: {some(found)}. Give the whole name.")
     return found[0] if found else None
+
+
+def find_gene_or_drug(name: str, among: Collection[str], drugs: Collection[str]) -> str:
+    """The member of ``among`` that a name stands for: a symbol, else one of its ``drugs``, else an alias."""
+    for typed in (name, name.strip().upper()):
+        if typed in among:
+            return typed
+    if drug := find_drug(name, drugs):
+        return drug
+    if drugs and identify(name)[0] is None:
+        raise unknown("gene or drug", name, among)
+    return find_gene(name, among)
 
 
 def apart_from_genes(name: str) -> str:

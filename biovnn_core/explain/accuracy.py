@@ -12,7 +12,7 @@ from biovnn_core.model.dataset import HELD_OUT
 from biovnn_core.model.model import Model
 
 Grade = Literal["high", "moderate", "low", "none"]
-HIGH_AUROC, MODERATE_AUROC = 0.85, 0.7
+HIGH_AUROC, MODERATE_AUROC, MODERATE_PEARSON = 0.85, 0.7, 0.35
 FEWEST_PAIRS, FEWEST_FOUND = 20, 5
 # Accuracy rests on a lineage that has this share of the lines found, if elsewhere it finds under half as many
 # and the AUROC falls by this much without it.
@@ -34,6 +34,8 @@ def grade(model: Model, gene: str) -> Grade:
     row = model.targets.loc[gene]
     if not row["predictable"]:
         return "none"
+    if row.get("by_strength"):
+        return "moderate" if row["pearson_r"] >= MODERATE_PEARSON else "low"
     if row["auroc"] >= HIGH_AUROC:
         return "high"
     return "moderate" if row["auroc"] >= MODERATE_AUROC else "low"

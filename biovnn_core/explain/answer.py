@@ -9,6 +9,7 @@ from biovnn_core.data.features import COPY_NUMBER, MUTATION, Feature
 from biovnn_core.explain.drivers import LIKELY, carriers, cause_name, direction, drivers, final_drivers, same_driver
 from biovnn_core.explain.features import feature_values, is_yes_or_no
 from biovnn_core.explain.lines import line_predictions
+from biovnn_core.explain.terms import terms_of
 from biovnn_core.model.model import Model
 
 NAMED_DRIVERS, NAMED_ALTERNATIVES, NAMED_CARRIERS, NAMED_HINTS = 3, 3, 4, 2
@@ -79,20 +80,21 @@ def answer(model: Model, gene: str) -> str:
     gene = model.find_target(gene)
     row, likely = model.targets.loc[gene], firm_drivers(model, gene)
     hints = [driver for driver in final_drivers(model, gene) if driver not in likely]
-    sentences = []
+    terms, sentences = terms_of(model, gene), []
+    does = "depend more strongly on" if row.get("by_strength") and row["common_essential"] else terms.verb
     if likely:
-        verb = "depend" if row["predictable"] else "may depend"
-        sentences.append(f"Lines {verb} on {gene} {_conditions(model, likely[:1], 'and')}.")
+        verb = does if row["predictable"] else f"may {does}"
+        sentences.append(f"Lines {verb} {gene} {_conditions(model, likely[:1], 'and')}.")
         if len(likely) > 1:
             further = _conditions(model, likely[1:NAMED_DRIVERS], "and")
             unnamed = f" ({len(likely)} drivers in all)" if len(likely) > NAMED_DRIVERS else ""
-            sentences.append(f"Independently of that, they {verb} on it {further}{unnamed}.")
+            sentences.append(f"Independently of that, they {verb} it {further}{unnamed}.")
         if all(driver.causes[0].kind == LINEAGE for driver in likely):
             sentences.append("Nothing beyond lineage stands out clearly.")
-    elif pd.isna(row["q"]):
+    elif pd.isna(row["q"]) and not row.get("by_strength"):
         sentences.append(f"Too few lines differ in their need for {gene} to say why they do.")
     elif not row["predictable"]:
-        sentences.append(f"No driver of {gene} dependency stands out, and the model cannot predict it.")
+        sentences.append(f"No driver of {gene} {terms.noun} stands out, and the model cannot predict it.")
     elif row["lineage_mean_auroc"] >= LINEAGE_AUROC and not row["beats_lineage"]:
         sentences.append(f"Nothing beyond lineage and cell state stands out clearly for {gene}.")
     else:
@@ -101,7 +103,7 @@ def answer(model: Model, gene: str) -> str:
         )
     if hints:
         also = "also " if likely else ""
-        sentences.append(f"Lines may {also}depend on it {_conditions(model, hints[:NAMED_HINTS], 'or')}.")
+        sentences.append(f"Lines may {also}{does} it {_conditions(model, hints[:NAMED_HINTS], 'or')}.")
     return " ".join(sentences)
 
 

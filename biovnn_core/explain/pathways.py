@@ -16,10 +16,17 @@ def members(model: Model) -> sparse.csr_array:
     return membership(list(model.hierarchy.genes.values()), model.blueprint.genes)
 
 
+def own_genes(model: Model, target: str) -> frozenset[str]:
+    """A knock-out's gene, or a drug's known targets."""
+    return model.measured.genes_behind(model.find_target(target))
+
+
 def own_pathways(model: Model, gene: str) -> list[str]:
-    """The pathways that hold a target, smallest first. The group of genes that are in no pathway is none."""
-    pathways = model.hierarchy.pathways_of(model.find_target(gene))
-    return [] if OUTSIDE in pathways else pathways
+    """The pathways that hold a gene or any of a drug's targets, smallest first. The genes in no pathway are none."""
+    hierarchy = model.hierarchy
+    held = [hierarchy.pathways_of(each) for each in sorted(own_genes(model, gene))]
+    pathways = dict.fromkeys(pathway for found in held if OUTSIDE not in found for pathway in found)
+    return sorted(pathways, key=lambda pathway: len(hierarchy.genes[pathway]))
 
 
 def pathway_table(model: Model, gene: str) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.explain.answer import driver_features
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.features import feature_importance, feature_tests, labels_of
-from biovnn_core.explain.pathways import own_pathways
+from biovnn_core.explain.pathways import own_genes, own_pathways
 from biovnn_core.explain.scan import scan
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import greater_p, q_values
@@ -36,7 +36,7 @@ def partners(model: Model, gene: str) -> pd.DataFrame:
     reactions = model.reactions
     if reactions.empty:
         raise InputError(NO_REACTIONS)
-    own = reactions["gene"] == model.find_target(gene)
+    own = reactions["gene"].isin(own_genes(model, gene))
     return reactions[reactions["reaction_id"].isin(reactions.loc[own, "reaction_id"]) & ~own]
 
 
@@ -51,11 +51,12 @@ def pathway_importance(
     shared = partners(model, gene)
     pathways = _lowest_pathways(model, gene) if pathway is None else [model.find_pathway(pathway)]
     if not pathways:
-        raise InputError(f"Nothing to test for {gene}: it is in none of this model's pathways.")
+        raise InputError(f"Nothing to test for {gene}: {_without_pathways(model, gene)}.")
     importance = pd.concat([_importance(model, gene, each, measure) for each in pathways])
     table = importance.groupby(level=0).mean().to_frame("importance")
     shared = shared[shared["gene"].isin(table.index)].groupby("gene")["reaction"].agg("; ".join)
-    table["role"] = np.select([table.index == gene, table.index.isin(shared.index)], [TARGET, PARTNER], OTHER)
+    is_own = table.index.isin(own_genes(model, gene))
+    table["role"] = np.select([is_own, table.index.isin(shared.index)], [TARGET, PARTNER], OTHER)
     named = driver_features(model, gene)
     table["driver"] = [named.get(other, "") for other in table.index]
     table["reactions"] = shared.reindex(table.index).fillna("")
@@ -63,14 +64,20 @@ def pathway_importance(
 
 
 def _lowest_pathways(model: Model, gene: str) -> list[str]:
-    direct = model.hierarchy.direct_genes
-    return [pathway for pathway in own_pathways(model, gene) if gene in direct[pathway] and pathway != ROOT]
+    direct, own = model.hierarchy.direct_genes, own_genes(model, gene)
+    return [pathway for pathway in own_pathways(model, gene) if own & direct[pathway] and pathway != ROOT]
+
+
+def _without_pathways(model: Model, gene: str) -> str:
+    if gene not in model.measured.drugs:
+        return "it is in none of this model's pathways"
+    return "its targets are in none of this model's pathways" if own_genes(model, gene) else "it has no known target"
 
 
 def overall_test(model: Model, gene: str, *, measure: Measure = "attribution") -> pd.Series:
     """The test of :func:`partner_tests` over all the target's pathways at once; NaN if either side is too small."""
     gene = model.find_target(gene)
-    table = pathway_importance(model, gene, measure=measure).drop(gene, errors="ignore")
+    table = pathway_importance(model, gene, measure=measure).drop(list(own_genes(model, gene)), errors="ignore")
     is_partner = (table["role"] == PARTNER).to_numpy()
     enough = min(is_partner.sum(), (~is_partner).sum()) >= FEWEST_EACH
     paper_p = greater_p(table["importance"].to_numpy(), is_partner) if enough else np.nan
@@ -94,7 +101,7 @@ def partner_tests(model: Model, gene: str, *, measure: Measure = "attribution") 
     for pathway in own_pathways(model, gene):
         if hierarchy.children[pathway] or len(hierarchy.genes[pathway] & partner_genes) < FEWEST_EACH:
             continue
-        importance = _importance(model, gene, pathway, measure).drop(gene, errors="ignore")
+        importance = _importance(model, gene, pathway, measure).drop(list(own_genes(model, gene)), errors="ignore")
         is_partner = np.array([other in partner_genes for other in importance.index], dtype=bool)
         if min(is_partner.sum(), (~is_partner).sum()) >= FEWEST_EACH:
             p = greater_p(importance.to_numpy(), is_partner)
@@ -111,7 +118,7 @@ def partner_test(model: Model, gene: str, pathway: str | None = None, *, measure
         return rows.iloc[0]
     own, needs = own_pathways(model, gene), f"{FEWEST_EACH} measured reaction partners and {FEWEST_EACH} other genes"
     if not own:
-        reason = "it is in none of this model's pathways"
+        reason = _without_pathways(model, gene)
     elif pathway is None:
         reason = f"none of its pathways without children has {needs}"
     elif pathway not in own:
@@ -140,7 +147,7 @@ def candidate_partners(model: Model, gene: str, *, measure: Measure = "attributi
     log-odds by 0.05 on average.
     """
     gene, hierarchy = model.find_target(gene), model.hierarchy
-    known = {gene, *partners(model, gene)["gene"]}
+    known = {*own_genes(model, gene), *partners(model, gene)["gene"]}
     evidence = _evidence(model, gene)
     rows = [
         (other, importance, evidence[other], pathway, hierarchy.names[pathway])

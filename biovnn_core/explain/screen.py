@@ -3,22 +3,26 @@
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.data.drug_names import find_drug, find_gene_or_drug
+from biovnn_core.data.read_reports import some
 from biovnn_core.explain.lines import UNKNOWN
 from biovnn_core.model.model import Model
-from biovnn_core.reference.genes import find_gene, identify
+from biovnn_core.reference.genes import identify
 from biovnn_core.training.selection import FEWEST_PER_CLASS
 
 NOT_CHOSEN = "it is not among the targets that this model was trained on"
 
 
 def find_screened(model: Model, name: str) -> str:
-    """The screened gene that a name stands for, or an error that says why the model has no screen of it."""
-    screened, symbol = model.dataset.screen.values.columns, identify(name)[0]
-    if name in screened or symbol is None or symbol in screened:
-        return find_gene(name, screened)
+    """The screened gene or drug that a name stands for, or an error that says why the model has no screen of it."""
+    screened, drugs, symbol = model.dataset.screen.values.columns, model.measured.drugs, identify(name)[0]
+    if name in screened or symbol is None or symbol in screened or find_drug(name, drugs):
+        return find_gene_or_drug(name, screened, drugs)
     reason = "it was not screened in the model's data"
     if holds_targets_only(model):
         reason = f"{NOT_CHOSEN}, and version 0.1 kept the screen of those alone. Train it again to open every gene"
+    if against := [drug for drug, known in drugs.items() if symbol in known.genes]:
+        reason += f". Drugs against it were: {some(against)}"
     raise InputError(f"This model has no target {symbol}: {reason}.")
 
 

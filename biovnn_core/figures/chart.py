@@ -10,6 +10,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
+from biovnn_core.explain.terms import KNOCK_OUT, Terms
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its black and its yellow.
 ORANGE, BLUE, GREEN, PINK, SKY, AMBER = "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
 GREY, GRID = "#8C8C8C", "rgba(140,140,140,0.2)"
@@ -17,7 +19,6 @@ PALETTE = [ORANGE, BLUE, GREEN, PINK, SKY, AMBER]
 SYMBOLS = ["circle", "diamond"]
 DIVERGING = [[0.0, "#0072B2"], [0.5, "#E6E6E6"], [1.0, "#D55E00"]]
 SEQUENTIAL = [[0.0, "#E6E6E6"], [1.0, "#D55E00"]]
-CLASSES = {False: ("Nondependent", BLUE), True: ("Dependent", ORANGE)}
 GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 PRINTED_WIDTH = 80
@@ -198,12 +199,24 @@ def bars(values: pd.Series, kinds: dict[str, tuple[Any, str]], hover: Iterable[s
     ]
 
 
+def classes_of(terms: Terms) -> dict[bool, tuple[str, str]]:
+    """The name and the colour of each call."""
+    return {False: (terms.no.capitalize(), BLUE), True: (terms.yes.capitalize(), ORANGE)}
+
+
 def line_points(
-    lines: pd.DataFrame, x: pd.Series, y: pd.Series, hover: list[str], groups: pd.Series | None = None, *, size: int = 7
+    lines: pd.DataFrame,
+    x: pd.Series,
+    y: pd.Series,
+    hover: list[str],
+    groups: pd.Series | None = None,
+    *,
+    terms: Terms = KNOCK_OUT,
+    size: int = 7,
 ) -> list[dict[str, Any]]:
     """A point for each line, coloured by its ``dependent`` column or by its group. Small groups are pooled."""
     if groups is None:
-        classes = [(name, lines["dependent"] == value, colour) for value, (name, colour) in CLASSES.items()]
+        classes = [(name, lines["dependent"] == value, colour) for value, (name, colour) in classes_of(terms).items()]
         kinds = [(f"{name} ({kept.sum()})", kept, colour, SYMBOLS[0]) for name, kept, colour in classes]
     else:
         groups, looks = groups.reindex(lines.index), list(product(SYMBOLS, PALETTE))[:-1]

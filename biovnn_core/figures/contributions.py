@@ -45,7 +45,9 @@ def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Ch
     )
 
 
-def waterfall(explanation: Explanation, gene: str, name: str, path: Sequence[str] = ()) -> Chart:
+def waterfall(
+    explanation: Explanation, gene: str, name: str, path: Sequence[str] = (), *, noun: str = "dependency"
+) -> Chart:
     """From the baseline through the drivers and the cell state to the prediction, or what a ``path`` of bars opens to.
 
     A bar's ``customdata`` is its id after a slash if it opens, and else the feature that it stands for.
@@ -89,10 +91,10 @@ def waterfall(explanation: Explanation, gene: str, name: str, path: Sequence[str
     span = [reach.min() - 0.08 * margin, reach.max() + 0.3 * margin]
     return Chart(
         f"{gene} in {name}: {' › '.join(level.names[-2:]) or 'why'}",
-        _caption(explanation, steps, path),
+        _caption(explanation, steps, noun, path),
         figure(
             [shared | bars, shared | labels, diamonds],
-            x={"title": "Log-odds of dependency", "range": span},
+            x={"title": f"Log-odds of {noun}", "range": span},
             y=named_rows(names, width=44),
             height=min(480, 80 + 44 * len(names)),
             showlegend=False,
@@ -102,8 +104,8 @@ def waterfall(explanation: Explanation, gene: str, name: str, path: Sequence[str
     )
 
 
-def _caption(explanation: Explanation, steps: pd.DataFrame, path: Sequence[str]) -> str:
-    sentences = ["Orange steps raise the log-odds of dependency and blue ones lower them; they add up to the last row."]
+def _caption(explanation: Explanation, steps: pd.DataFrame, noun: str, path: Sequence[str]) -> str:
+    sentences = [f"Orange steps raise the log-odds of {noun} and blue ones lower them; they add up to the last row."]
     if explanation.drivers is not None and not path:
         sentences.append(
             "The drivers are those of the network that made this prediction; a hint has a probability below 0.5. "

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from biovnn_core.explain.terms import Terms
 from biovnn_core.figures.chart import (
     BLUE,
     ORANGE,
@@ -48,18 +49,18 @@ def amount_chart(
     *,
     title: str,
     axis: str,
-    label: str,
+    terms: Terms,
     source: str = PLAIN,
     groups: pd.Series | None = None,
 ) -> Chart:
-    """A number for each line against its dependency, whose axis has the ``label``."""
+    """A number for each line against its measured outcome."""
     values = table[column]
-    heights, y = measured_axis(table, label)
-    traces = line_points(table, values, heights, line_hover(table), groups)
+    heights, y = measured_axis(table, terms.measured)
+    traces = line_points(table, values, heights, line_hover(table), groups, terms=terms)
     if "tickvals" in y:
         traces += [box(rows[column], float(value)) for value, rows in table.groupby("measured")]
     low, high = table[values <= values.quantile(0.1)], table[values >= values.quantile(0.9)]
-    finding = f"Dependent: {_count(low)} lowest lines, and {_count(high)} highest"
+    finding = f"{terms.yes.capitalize()}: {_count(low)} lowest lines, and {_count(high)} highest"
     return Chart(
         title,
         f"{source} The counts are of the lowest and the highest tenth, with ties.",
@@ -69,17 +70,19 @@ def amount_chart(
 
 
 def status_chart(
-    table: pd.DataFrame, rows: dict[str, pd.Series], *, title: str, label: str, groups: pd.Series | None = None
+    table: pd.DataFrame, rows: dict[str, pd.Series], *, title: str, terms: Terms, groups: pd.Series | None = None
 ) -> Chart:
     """The dependency of lines in some named ``rows``, such as mutated and not."""
     place = pd.Series(0.0, table.index)
     for number, kept in enumerate(rows.values()):
         place[kept] = number + jitter(kept.sum(), step=0.754878)
-    along, x = measured_axis(table, label)
-    traces = line_points(table, along, place, line_hover(table), groups)
+    along, x = measured_axis(table, terms.measured)
+    traces = line_points(table, along, place, line_hover(table), groups, terms=terms)
     if "tickvals" not in x:
         traces += [box(table.loc[kept, "measured"], number) for number, kept in enumerate(rows.values())]
-    finding = "Dependent: " + ", and ".join(f"{_count(table[kept])} {name}" for name, kept in rows.items())
+    finding = f"{terms.yes.capitalize()}: " + ", and ".join(
+        f"{_count(table[kept])} {name}" for name, kept in rows.items()
+    )
     return Chart(
         title,
         f"{PLAIN} Lines in which this was not measured are left out.",

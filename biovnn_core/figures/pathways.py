@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.explain.separation import specificity
+from biovnn_core.explain.terms import Terms
 from biovnn_core.figures.chart import (
     BLUE,
     DIVERGING,
@@ -75,10 +76,10 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 12) -> Chart
     )
 
 
-def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
-    """Class separation of the gene's own pathways and of all others, from ``separation``."""
+def own_against_others(table: pd.DataFrame, gene: str, own: str) -> Chart:
+    """Class separation of the pathways that hold a target's ``own`` genes and of all others, from ``separation``."""
     traces, names = [], []
-    kinds = [(f"Hold {gene}", table[table["own"]], ORANGE, 7), ("Others", table[~table["own"]], GREY, 4)]
+    kinds = [(f"Hold {own}", table[table["own"]], ORANGE, 7), ("Others", table[~table["own"]], GREY, 4)]
     for place, (name, rows, colour, size) in enumerate(kinds):
         heights = place + jitter(len(rows))
         strip = points(rows, rows["separation"], heights, name=name, colour=colour, hover=rows["name"], size=size)
@@ -87,7 +88,7 @@ def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
     test = specificity(table["p"].to_numpy(), table["own"].to_numpy())
     verdict = f"One-sided Mann-Whitney p = {test['paper_p']:.2g}. Pathways are nested, so take it as a guide."
     if not table["own"].any():
-        verdict = f"{gene} is in none of them."
+        verdict = f"None of them holds {own}."
     return Chart(
         f"{gene}: its own pathways against the others",
         f"Each point is a pathway; further right is better separation. Almost any genes separate a predictable "
@@ -97,7 +98,7 @@ def own_against_others(table: pd.DataFrame, gene: str) -> Chart:
     )
 
 
-def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
+def heat_map(table: pd.DataFrame, gene: str, terms: Terms, names: Mapping[str, str]) -> Chart:
     """Pathways by lines, from ``state_map``."""
     shown = table.iloc[:: -(-len(table) // MOST_MAP_LINES)]
     states = shown.drop(columns=["name", "dependent"])
@@ -131,11 +132,11 @@ def heat_map(table: pd.DataFrame, gene: str, names: Mapping[str, str]) -> Chart:
             "hovertemplate": "%{x}<extra></extra>",
         },
     ]
-    rows = named_rows(["Measured (orange = dependent)", *(names[pathway] for pathway in states.columns)], width=48)
+    rows = named_rows([f"Measured (orange = {terms.yes})", *(names[pathway] for pathway in states.columns)], width=48)
     rows |= {"tickvals": [-1.4, *range(states.shape[1])], "range": [states.shape[1] - 0.5, -2], "showline": False}
     return Chart(
         f"{gene}: pathway states across lines",
-        "Orange states go with predicted dependency, blue against it. The top row is the screen's result, which "
+        f"Orange states go with predicted {terms.noun}, blue against it. The top row is the screen's result, which "
         "played no part in the clustering.",
         figure(traces, x=lines, y=rows, height=110 + 19 * states.shape[1]),
         table,

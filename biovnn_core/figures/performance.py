@@ -33,6 +33,9 @@ CURVES = {
 }
 SCORE_NAMES = {
     "per_gene_auroc": "Per-gene AUROC",
+    "pearson_r": "Pearson r",
+    "drug_auroc": "Per-drug AUROC",
+    "drug_pearson_r": "Per-drug Pearson r",
     "pooled_auroc": "Pooled AUROC",
     "pooled_auprc": "Pooled AUPRC",
     "brier": "Brier score",

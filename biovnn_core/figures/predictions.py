@@ -1,25 +1,41 @@
 """Predictions and expression against what was measured."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from biovnn_core.architectures.base import INTERVAL
+from biovnn_core.explain.lines import strongest_first
+from biovnn_core.explain.terms import Terms
 from biovnn_core.figures.chart import GREY, ORANGE, Chart, figure, guide, line_points, named_rows, points
 from biovnn_core.figures.strips import jitter
+from biovnn_core.figures.values import describe_value, interval_bars
 from biovnn_core.model.dataset import HELD_OUT
 
-PREDICTED = "Predicted probability of dependency"
+PREDICTED = "Predicted probability"
 MOST_ROWS = 30
 
 
 def line_hover(rows: pd.DataFrame) -> list[str]:
     """What to say of each row of ``line_predictions`` under the mouse."""
-    return [
-        f"{row.name} ({row.lineage}): predicted {row.predicted:.2f}, measured {row.measured:.2g}"
-        for row in rows.itertuples()
-    ]
+    return [f"{_prediction(row)}, measured {row.measured:.2g}" for row in rows.itertuples()]
 
 
-def _tested(table: pd.DataFrame) -> pd.DataFrame:
+def _prediction(row: Any) -> str:
+    predicted = f"{describe_value(row)}, probability" if hasattr(row, "value") else ""
+    return " ".join(filter(None, [f"{row.name} ({row.lineage}): predicted", predicted, f"{row.predicted:.2f}"]))
+
+
+def _predicted_axis(table: pd.DataFrame, terms: Terms) -> tuple[str, dict[str, Any]]:
+    """The column to plot, and its axis. Either way, the stronger prediction lies to the right."""
+    if "value" in table:
+        return "value", {"title": f"Predicted {terms.unit} (more {terms.yes} →)", "autorange": "reversed"}
+    return "predicted", {"title": f"{PREDICTED} of {terms.noun}", "range": [-0.02, 1.02]}
+
+
+def tested(table: pd.DataFrame) -> pd.DataFrame:
+    """The held-out lines that were measured."""
     return table[(table["status"] == HELD_OUT) & table["measured"].notna()]
 
 
@@ -30,14 +46,14 @@ def measured_axis(table: pd.DataFrame, label: str) -> tuple[pd.Series, dict[str,
     return table["measured"], {"title": label}
 
 
-def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | None) -> Chart:
+def predictions_by_group(table: pd.DataFrame, gene: str, terms: Terms, groups: pd.Series | None) -> Chart:
     """Held-out predictions in a row for each lineage, or other group, from ``line_predictions``."""
     table = table.assign(group="All lines" if groups is None else groups)
-    shown = _tested(table)
+    shown, (column, axis) = tested(table), _predicted_axis(table, terms)
     shown["group"] = shown["group"].where(shown["group"].isin(shown["group"].value_counts().index[:MOST_ROWS]), "Other")
-    summary = shown.groupby("group")["predicted"].agg(["median", "size"]).sort_values("median", ascending=False)
+    summary = shown.groupby("group")[column].agg(["median", "size"]).sort_values("median", ascending=column == "value")
     place = pd.Series(summary.index.get_indexer(shown["group"]) + jitter(len(shown)), shown.index)
-    traces = line_points(shown, shown["predicted"], place, line_hover(shown))
+    traces = line_points(shown, shown[column], place, line_hover(shown), terms=terms)
     names = [f"{group} ({size})" for group, size in summary["size"].items()]
     return Chart(
         f"{gene}: held-out predictions" + ("" if groups is None else f" by {groups.name}"),
@@ -45,43 +61,50 @@ def predictions_by_group(table: pd.DataFrame, gene: str, groups: pd.Series | Non
         "right of blue within a row, the model knows more than the group alone.",
         figure(
             traces,
-            x={"title": PREDICTED, "range": [-0.02, 1.02]},
+            x=axis,
             y=named_rows(names, width=32) | {"showgrid": True},
             height=max(420, 110 + 19 * len(names)),
         ),
-        table.sort_values(["status", "predicted"], ascending=[True, False]),
+        strongest_first(table).sort_values("status", kind="stable"),
     )
 
 
-def predicted_against_measured(table: pd.DataFrame, gene: str, label: str) -> Chart:
+def predicted_against_measured(table: pd.DataFrame, gene: str, terms: Terms) -> Chart:
     """Held-out predictions beside the measured values, from ``line_predictions``."""
-    table = _tested(table)
-    heights, axis = measured_axis(table, label)
-    traces = line_points(table, table["predicted"], heights, line_hover(table))
+    table = tested(table)
+    heights, axis = measured_axis(table, terms.measured)
+    traces = line_points(table, table["predicted"], heights, line_hover(table), terms=terms)
     return Chart(
         f"{gene}: predicted against measured",
         "Held-out lines only. A good model puts the dependent lines to the right.",
-        figure(traces, x={"title": PREDICTED, "range": [-0.02, 1.02]}, y=axis),
+        figure(traces, x=_predicted_axis(table, terms)[1], y=axis),
         table,
     )
 
 
-def lines_to_test_chart(table: pd.DataFrame, gene: str, rate: float, *, count: int = 20) -> Chart:
+def lines_to_test_chart(table: pd.DataFrame, gene: str, terms: Terms, typical: float, *, count: int = 20) -> Chart:
     """The likeliest dependent lines among those never screened, from ``lines_to_test``."""
-    shown = table.head(count)
-    hover = [f"{row.name} ({row.lineage}): {row.predicted:.2f}" for row in shown.itertuples()]
-    trace = points(shown, shown["predicted"], np.arange(len(shown)), name="", colour=ORANGE, hover=hover, size=9)
-    trace["error_x"] = {"array": shown["spread"], "color": GREY, "thickness": 1.2, "width": 3}
+    shown, (column, axis) = table.head(count), _predicted_axis(table, terms)
+    hover = list(map(_prediction, shown.itertuples()))
+    trace = points(shown, shown[column], np.arange(len(shown)), name="", colour=ORANGE, hover=hover, size=9)
+    if column == "value":
+        trace["error_x"] = interval_bars(shown)
+        reading = f"Bars are {INTERVAL:.0%} intervals; the dotted line is the mean of the screened lines."
+    else:
+        trace["error_x"] = {"array": shown["spread"], "color": GREY, "thickness": 1.2, "width": 3}
+        reading = (
+            "Bars are the deviation among the folds' networks; the dotted line is the share of screened lines that "
+            "are dependent."
+        )
     return Chart(
         f"{gene}: lines to test next",
-        "Lines with no screen of this gene, likeliest first. Bars are the deviation among the folds' networks; the "
-        "dotted line is the share of screened lines that are dependent.",
+        f"Lines with no screen of {gene}, likeliest first. {reading}",
         figure(
             [trace],
-            x={"title": PREDICTED, "range": [0, 1.02]},
+            x=axis,
             y=named_rows(shown["name"]),
             height=480,
-            shapes=[guide(x=rate)],
+            shapes=[guide(x=typical)],
         ),
         table,
     )

@@ -67,7 +67,7 @@ def candidate_chart(table: pd.DataFrame, gene: str, measure: Measure, *, count: 
     return Chart(
         f"{gene}: candidate new partners",
         "Genes that share a pathway with the target but no known reaction, and for which there is evidence. "
-        "They are leads: going with a dependency does not show that two proteins meet.",
+        "They are leads: going with the outcome does not show that two proteins meet.",
         figure(traces, x={"title": MEASURE_NAMES[measure]}, y=named_rows(shown.index), height=90 + 30 * len(shown)),
         table,
     )

@@ -7,7 +7,8 @@ import pandas as pd
 import scipy  # Its stats are imported on first use.
 
 from biovnn_core.explain.states import Axis
-from biovnn_core.figures.chart import CLASSES, GREY, Chart, figure, headline, line, line_points, text
+from biovnn_core.explain.terms import Terms
+from biovnn_core.figures.chart import GREY, Chart, classes_of, figure, headline, line, line_points, text
 from biovnn_core.figures.strips import jitter
 
 DENSITY_GRID, CURVE_POINTS, LEVEL_LINES, FEWEST_LINES = 40, 120, 300, 5
@@ -23,14 +24,15 @@ def state_plot(
     test: pd.Series,
     axes: list[Axis],
     verdict: list[str],
+    terms: Terms,
     groups: pd.Series | None = None,
 ) -> Chart:
     """``pathway_states`` with its row of ``separation``, its ``state_axes`` and a ``verdict`` on random sets."""
-    hover = [f"{row.name}: {CLASSES[bool(row.dependent)][0].lower()}" for row in table.itertuples()]
+    hover = [f"{row.name}: {terms.yes if row.dependent else terms.no}" for row in table.itertuples()]
     # Where colours stand for groups, the classes are told apart by the dashes alone.
     classes = [
         (name, table[table["dependent"] == value], colour if groups is None else GREY, "solid" if value else "dash")
-        for value, (name, colour) in CLASSES.items()
+        for value, (name, colour) in classes_of(terms).items()
     ]
     x: dict[str, Any] = {"title": _title("PC1", axes[0])}
     hidden = {"visible": False, "rangemode": "tozero"}
@@ -39,7 +41,8 @@ def state_plot(
         for name, rows, colour, dash in classes:
             traces.append(line(*_density(rows["PC1"]), name=f"{name}: density", colour=colour, width=2, dash=dash))
         heights = table["dependent"].astype(float) + jitter(len(table))
-        traces += [each | {"yaxis": "y2"} for each in line_points(table, table["PC1"], heights, hover, groups, size=5)]
+        strips = line_points(table, table["PC1"], heights, hover, groups, terms=terms, size=5)
+        traces += [each | {"yaxis": "y2"} for each in strips]
         x, y = x | {"anchor": "y2"}, {"title": "Density", "domain": [0.26, 1], "rangemode": "tozero"}
         margins = {"yaxis2": {"visible": False, "domain": [0, 0.24]}}
         reading = "This state has one dimension. The curves are each class's density, above a point for each line."
@@ -53,7 +56,7 @@ def state_plot(
                 key | {"yaxis": "y2"},
                 line(density, along, colour=colour, width=1.6, dash=dash) | {"xaxis": "x2"},
             ]
-        traces += line_points(table, table["PC1"], table["PC2"], hover, groups, size=6)
+        traces += line_points(table, table["PC1"], table["PC2"], hover, groups, terms=terms, size=6)
         x, y = x | {"domain": [0, 0.86]}, {"title": _title("PC2", axes[1]), "domain": [0, 0.84]}
         margins = {"xaxis2": hidden | {"domain": [0.87, 1]}, "yaxis2": hidden | {"domain": [0.85, 1]}}
         reading = (

@@ -6,33 +6,43 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.evaluation.report import LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
-from biovnn_core.figures.chart import BLUE, GREY, ORANGE, SKY, Chart, figure, guide, points, text
+from biovnn_core.evaluation.strength import STRENGTH_PREDICTABLE
+from biovnn_core.figures.chart import BLUE, GREEN, GREY, ORANGE, SKY, Chart, figure, guide, points, text
 
-VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE}
+VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE, STRENGTH_PREDICTABLE: GREEN}
 
 
-def target_map(table: pd.DataFrame) -> Chart:
-    """Selectivity against accuracy, from ``model.targets``."""
-    traces = []
+def target_map(table: pd.DataFrame, unit: str) -> Chart:
+    """Selectivity against accuracy, from one screen's rows of ``model.targets``, whose values are in this ``unit``."""
+    traces, has_values = [], "pearson_r" in table and table["pearson_r"].notna().all()
+    # An AUROC says little of a gene that nearly every line needs, and the share says nothing of a drug.
+    across, height = ("mean_value", "pearson_r") if has_values else ("dependent_share", "auroc")
     # The best verdicts are drawn last, on top.
     for verdict, rows in table.sort_values(["predictable", "beats_lineage"]).groupby("verdict", sort=False):
         colour = VERDICT_COLOURS.get(verdict, ORANGE)
-        hover = [f"{gene}: AUROC {auroc:.2f}" for gene, auroc in rows["auroc"].items()]
+        hover = [f"{gene}: {'r' if has_values else 'AUROC'} {score:.2f}" for gene, score in rows[height].items()]
         symbols = np.where(rows["druggable"], "diamond", "circle")
-        x, y = rows["dependent_share"], rows["auroc"]
+        x, y = rows[across], rows[height]
         trace = points(rows, x, y, name="", colour=colour, hover=hover, symbol=symbols, size=6)
         traces.append(trace | {"name": f"{verdict} ({len(rows):,})"})
-    best = table[table["predictable"]].sort_values("auroc_low", ascending=False)
+    best = table[table["predictable"]].sort_values("pearson_r" if has_values else "auroc_low", ascending=False)
+    if has_values:
+        reading = "0 is chance. Targets to the right have the stronger effect in a typical line."
+        axes = [{"title": f"Mean {unit}", "autorange": "reversed"}, {"title": "Held-out Pearson r"}]
+    else:
+        reading = "0.5 is chance. Genes to the left matter in few lines, and those to the right in nearly all."
+        share = {"title": "Share of lines that are dependent", "tickformat": ".0%", "range": [-0.02, 1.02]}
+        axes = [share, {"title": "Held-out AUROC"}]
+    gaps = (0.09 * (table[across].max() - table[across].min()), 0.045)
     return Chart(
         "Selective and predictable targets",
-        "Higher is easier to predict, and 0.5 is chance. Genes to the left matter in few lines, and those to the right "
-        "in nearly all. Diamonds are druggable.",
+        f"Higher is easier to predict, and {reading}{' Diamonds are druggable.' if table['druggable'].any() else ''}",
         figure(
             traces,
-            x={"title": "Share of lines that are dependent", "tickformat": ".0%", "range": [-0.02, 1.02]},
-            y={"title": "Held-out AUROC"},
-            shapes=[guide(y=0.5)],
-            annotations=point_labels(best["dependent_share"], best["auroc"], gaps=(0.07, 0.045)),
+            x=axes[0],
+            y=axes[1],
+            shapes=[guide(y=0 if has_values else 0.5)],
+            annotations=point_labels(best[across], best[height], gaps=gaps),
             showlegend=True,
         ),
         table,

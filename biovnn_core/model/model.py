@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,21 @@ from torch import Tensor
 from biovnn_core.architectures.base import Blueprint, Network
 from biovnn_core.architectures.record import Architecture
 from biovnn_core.common.errors import InputError, unknown
+from biovnn_core.data.drug_names import find_gene_or_drug
 from biovnn_core.data.expression import Expression, read_expression
 from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, TRAIT
 from biovnn_core.data.genotype import Table, as_list, read_genotype
 from biovnn_core.data.lines import find_line
 from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.report import Evaluation
+from biovnn_core.evaluation.strength import judged_by_strength
 from biovnn_core.io.sources import Source
 from biovnn_core.model.corrections.corrector import Corrector, Overrule
 from biovnn_core.model.dataset import HELD_OUT, NEW, Dataset
+from biovnn_core.model.effects import predict_values
+from biovnn_core.model.gene_drugs import DRUG_NOTICE, drug_lists, rank_drugs
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
 from biovnn_core.model.preprocessing import Preprocessing, Samples
-from biovnn_core.reference.genes import find_gene
 from biovnn_core.reference.hierarchy import Hierarchy
 
 ESSENTIAL_SHARE = 0.9
@@ -144,25 +147,43 @@ class Model:
         """A line for exports that names the model and its data."""
         manifest = self.manifest
         files = ", ".join(f"{name} ({digest[:8]})" for name, digest in list(manifest.inputs.items())[:2])
-        return (
+        source = (
             f"BioVNN model {self.name} ({manifest.kind}; {manifest.id[:8]}, "
             f"{manifest.created:%Y-%m-%d}). {SIMULATED_NOTICE if manifest.simulated else files or 'Data from tables'}."
         )
+        return f"{source} {DRUG_NOTICE}" if self.measured.drugs else source
 
     @cached_property
     def targets(self) -> pd.DataFrame:
-        """By gene: how often it is a dependency, its held-out accuracy and verdict, and its drugs."""
+        """By gene or drug: how often it is a dependency, its held-out accuracy and verdict, and its drugs."""
         table = self.evaluation.genes.copy()
         table.insert(0, "dependent_share", self.measured.calls.mean().astype(float))
-        table["common_essential"] = table["dependent_share"] >= ESSENTIAL_SHARE
+        is_drug = table.index.isin(self.measured.drugs)
+        if is_drug.any():
+            table.insert(0, "kind", np.where(is_drug, "drug", "gene"))
+            table["target_genes"] = [", ".join(sorted(self.measured.genes_behind(name))) for name in table.index]
+            table["target_genes"] = table["target_genes"].where(is_drug, "")
+        table["common_essential"] = (table["dependent_share"] >= ESSENTIAL_SHARE) & ~is_drug
+        if self.has_values.any():
+            table["mean_value"] = self.measured.values.mean().where(self.has_values)
+            table = judged_by_strength(table)
         table["druggable"] = table.index.isin(self.druggable or ())
-        drugs = self.drugs.sort_values(["approved", "drug"], ascending=[False, True])
-        table["drugs"] = drugs.groupby("gene")["drug"].agg(", ".join).reindex(table.index).fillna("")
+        table["drugs"] = drug_lists(self.gene_drugs).reindex(table.index).fillna("")
         return table
 
+    @cached_property
+    def gene_drugs(self) -> pd.DataFrame:
+        """Every gene's drugs, best first."""
+        return rank_drugs(self.dataset, self.drugs)
+
+    @cached_property
+    def has_values(self) -> pd.Series:
+        """By target, whether its value is predicted too: gene effect, or a drug's response."""
+        return self.evaluation.genes.reindex(columns=["interval_coverage"])["interval_coverage"].notna()
+
     def find_target(self, name: str) -> str:
-        """The target that a symbol, old symbol or id stands for."""
-        return find_gene(name, self.predictions.columns)
+        """The target that a symbol, old symbol or id stands for, or a drug's name in any case and punctuation."""
+        return find_gene_or_drug(name, self.predictions.columns, self.measured.drugs)
 
     def target_position(self, name: str) -> int:
         """A target's place on the networks' axis."""
@@ -283,12 +304,30 @@ class Model:
         return replace(samples, notes=[*notes, *read_as])
 
     def predict(self, *sources: Source | pd.DataFrame | Samples, **options: Any) -> pd.DataFrame:
-        """Probabilities of dependency, samples × targets. Every row is treated as a new sample.
+        """Probabilities of dependency, or of sensitivity to a drug, samples × targets.
 
-        The ``options`` are those of :meth:`read_samples`, such as ``mutations``.
+        Every row is treated as a new sample. The ``options`` are those of :meth:`read_samples`, such as ``mutations``.
         """
         samples = self._as_samples(sources, options)
         return self._by_sample(samples, mean_probability(self.final, samples.inputs))
+
+    def predict_effect(
+        self, *sources: Source | pd.DataFrame | Samples, end: Literal["low", "high"] | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Predicted gene effect or drug response in the shape of :meth:`predict`, or one ``end`` of its 80% interval.
+
+        Genes that were learnt from calls or probabilities have none, and are NaN.
+
+        >>> model.predict_effect("tumours.tsv")["Dabrafenib"]
+        """
+        if not self.has_values.any():
+            raise InputError(
+                f"{self.name} predicts probabilities alone. For effect sizes, train the additive architecture on gene "
+                "effect or on a drug screen."
+            )
+        samples, part = self._as_samples(sources, options), [None, "low", "high"].index(end)
+        values = [predict_values(self.final, rows)[part] for rows in samples.inputs.split(SAMPLES_AT_ONCE)]
+        return self._by_sample(samples, np.vstack(values))
 
     def spread(self, *sources: Source | pd.DataFrame | Samples, **options: Any) -> pd.DataFrame:
         """How much the networks of all folds disagree on each of :meth:`predict`'s probabilities (deviation)."""

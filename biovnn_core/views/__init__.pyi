@@ -1,5 +1,6 @@
 from . import bench as bench
 from . import drivers as drivers
+from . import drugs as drugs
 from . import genes as genes
 from . import groups as groups
 from . import names as names

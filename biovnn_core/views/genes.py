@@ -1,6 +1,5 @@
-"""Views of all targets, and of one's predictions, biomarkers and drugs."""
+"""Views of all targets, and of one's predictions and biomarkers."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.features import EXPRESSION, MUTATION
+from biovnn_core.explain.drugs import one_screen, search_targets
 from biovnn_core.explain.features import (
     expression_against_dependency,
     feature_importance,
@@ -16,46 +16,56 @@ from biovnn_core.explain.features import (
     is_yes_or_no,
 )
 from biovnn_core.explain.lines import line_predictions, lineages, lines_to_test
+from biovnn_core.explain.terms import terms_of
 from biovnn_core.figures import features, predictions
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.targets import target_map
+from biovnn_core.figures.values import values_against_measured
 from biovnn_core.model.model import Model
-from biovnn_core.reference.genes import approved
 from biovnn_core.training.selection import SELECTIVE_RANGE
 
 
-def targets(model: Model, words: Sequence[str], *, selective: bool, predictable: bool, druggable: bool) -> Chart:
-    """The targets that pass some filters and, if there are ``words``, have one in their name or among their drugs."""
-    table = model.targets.sort_values("auroc_low", ascending=False)
+def targets(
+    model: Model, words: Sequence[str], *, selective: bool, predictable: bool, druggable: bool, drugs: bool = False
+) -> Chart:
+    """The genes, or the ``drugs``, that pass some filters. With ``words``, whichever of both these find, best first."""
+    table = model.targets.sort_values("pearson_r" if model.has_values.all() else "auroc_low", ascending=False)
+    table = table.loc[search_targets(model, words)] if words else one_screen(model, table, drugs=drugs)
     if selective:
         table = table[table["dependent_share"].between(*SELECTIVE_RANGE)]
     if predictable:
         table = table[table["predictable"]]
     if druggable:
-        table = table[table["druggable"]]
-    if words:
-        mentioned = (table.index + " " + table["drugs"]).str.contains("|".join(map(re.escape, words)), case=False)
-        table = table[mentioned | table.index.isin(approved(words))]
+        table = table[table["druggable"] | table.index.isin(model.measured.drugs)]
     if table.empty:
         raise InputError("No target fits the search and the filters.")
-    return target_map(table)
+    drawn = one_screen(model, table, drugs=table.index[0] in model.measured.drugs)
+    chart = target_map(drawn, terms_of(model, drawn.index[0]).unit)
+    if len(drawn) < len(table):
+        chart = replace(chart, caption=f"{chart.caption} Genes and drugs have other units: the table has both.")
+    return replace(chart, table=table)
 
 
 def by_group(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:
     """Held-out predictions by lineage or other ``groups``. Its table has every line."""
     return predictions.predictions_by_group(
-        line_predictions(model, gene), gene, lineages(model) if groups is None else groups
+        line_predictions(model, gene), gene, terms_of(model, gene), lineages(model) if groups is None else groups
     )
 
 
 def against_measured(model: Model, gene: str) -> Chart:
     """Held-out predictions beside the measurements."""
-    return predictions.predicted_against_measured(line_predictions(model, gene), gene, model.measured.label)
+    lines, terms = line_predictions(model, gene), terms_of(model, gene)
+    if not model.has_values[gene]:
+        return predictions.predicted_against_measured(lines, gene, terms)
+    scale = model.measured.scale_of(gene)
+    return values_against_measured(predictions.tested(lines), gene, scale, terms, model.targets.loc[gene])
 
 
 def untested(model: Model, gene: str) -> Chart:
-    """The lines that were never screened for the gene."""
-    chart = predictions.lines_to_test_chart(lines_to_test(model, gene), gene, model.targets.at[gene, "dependent_share"])
+    """The lines that were never screened for the target."""
+    typical = model.targets.at[gene, "mean_value" if model.has_values[gene] else "dependent_share"]
+    chart = predictions.lines_to_test_chart(lines_to_test(model, gene), gene, terms_of(model, gene), typical)
     return chart if len(chart.table) else replace(chart, caption=f"Every line has been screened for {gene}.")
 
 
@@ -66,9 +76,10 @@ def biomarkers(model: Model, gene: str) -> Chart:
 
 def features_alone(model: Model, gene: str) -> Table:
     """Each feature tested alone against the measured dependency."""
+    called = terms_of(model, gene).yes
     caption = (
-        "No model is involved, and features that go together all pass together. Effect: the mean in dependent lines "
-        "less that in the others, in standard deviations. AUROC is below 0.5 where dependent lines have less. q: the "
+        f"No model is involved, and features that go together all pass together. Effect: the mean in {called} lines "
+        f"less that in the others, in standard deviations. AUROC is below 0.5 where {called} lines have less. q: the "
         "false discovery rate."
     )
     rows = feature_tests(model, gene)
@@ -81,24 +92,12 @@ def features_alone(model: Model, gene: str) -> Table:
 def expression(model: Model, gene: str, feature: str | None = None, groups: pd.Series | None = None) -> Chart:
     """A feature of any kind, by default the first biomarker, against the dependency."""
     found = find_feature(model, feature or feature_importance(model, gene).index[0])
-    table, label = expression_against_dependency(model, gene, found.label), model.measured.label
+    table, terms = expression_against_dependency(model, gene, found.label), terms_of(model, gene)
     name = f"{found.name} expression" if found.kind == EXPRESSION else found.label
-    title = f"{name} against {gene} dependency"
+    title = f"{name} against {gene} {terms.noun}"
     if is_yes_or_no(model, found):
         yes, no = ("mutated", "not mutated") if found.kind == MUTATION else (f"with {name}", "without")
         rows = {yes: table[found.kind] > 0, no: table[found.kind] == 0}
-        return features.status_chart(table, rows, title=title, label=label, groups=groups)
+        return features.status_chart(table, rows, title=title, terms=terms, groups=groups)
     axis = f"{name} (the training file's unit)"
-    return features.amount_chart(table, found.kind, title=title, axis=axis, label=label, groups=groups)
-
-
-def drugs(model: Model, gene: str) -> Table:
-    """What DGIdb lists, approved drugs first."""
-    table = model.drugs[model.drugs["gene"] == gene].sort_values(["approved", "drug"], ascending=[False, True])
-    if model.drugs.empty:
-        caption = "This model has no drugs. Train with a reference folder that holds DGIdb's files."
-    elif table.empty:
-        caption = f"DGIdb lists no drug for {gene}."
-    else:
-        caption = "Interactions that DGIdb lists. A listed drug need not inhibit the gene, nor be selective for it."
-    return Table(f"{gene}: drugs", caption, table, ["drug", "approved"])
+    return features.amount_chart(table, found.kind, title=title, axis=axis, terms=terms, groups=groups)

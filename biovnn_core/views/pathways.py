@@ -4,13 +4,16 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from biovnn_core.data.read_reports import some
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance, labels_of
 from biovnn_core.explain.lines import extreme_lines
+from biovnn_core.explain.pathways import own_genes
 from biovnn_core.explain.random_sets import among_random_sets
 from biovnn_core.explain.ranking import leading_pathways, rank_pathways
 from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states, pathway_states, state_axes, state_map
+from biovnn_core.explain.terms import terms_of
 from biovnn_core.explain.wording import standing_sentences
 from biovnn_core.figures import pathways
 from biovnn_core.figures.chart import Chart, Table
@@ -49,17 +52,19 @@ def states(model: Model, gene: str, pathway: str | None = None, groups: pd.Serie
     test = separation(model, gene, within=groups).loc[pathway]
     axes, standing = state_axes(model, gene, pathway), among_random_sets(model, gene, pathway)
     verdict = standing_sentences(standing, rank_pathways(model, gene).at[pathway, "q"]) if standing else []
-    return state_plot(pathway_states(model, gene, pathway), gene, test, axes, verdict, groups)
+    return state_plot(pathway_states(model, gene, pathway), gene, test, axes, verdict, terms_of(model, gene), groups)
 
 
 def own_against_others(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:
     """How well the gene's own pathways separate the classes, beside all others."""
-    return pathways.own_against_others(separation(model, gene, within=groups).sort_values("p"), gene)
+    own = some(sorted(own_genes(model, gene)), most=2) or "a known target"
+    return pathways.own_against_others(separation(model, gene, within=groups).sort_values("p"), gene, own)
 
 
 def heat_map(model: Model, gene: str) -> Chart:
     """The leading pathways by lines."""
-    return pathways.heat_map(state_map(model, gene, leading_pathways(model, gene)), gene, model.hierarchy.names)
+    states = state_map(model, gene, leading_pathways(model, gene))
+    return pathways.heat_map(states, gene, terms_of(model, gene), model.hierarchy.names)
 
 
 def hierarchy(
@@ -77,7 +82,8 @@ def hierarchy(
     """
     profiles = profiles or [model.profile(line) for line in extreme_lines(model, gene)]
     if colour == "separation":
-        values = separation(model, gene, within=None)["separation"].to_frame(f"Separation by {gene} dependency")
+        title = f"Separation by {gene} {terms_of(model, gene).noun}"
+        values = separation(model, gene, within=None)["separation"].to_frame(title)
     elif colour == "state":
         values = line_states(model, gene, *profiles)
     else:

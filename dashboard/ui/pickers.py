@@ -9,11 +9,15 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from biovnn_core.common.errors import InputError
+from biovnn_core.data.drug_names import drug_stem
 from biovnn_core.explain.accuracy import grade, resting_lineage
 from biovnn_core.explain.cache import cached
+from biovnn_core.explain.drugs import one_screen
 from biovnn_core.explain.groupings import groupings
+from biovnn_core.explain.terms import describe_target
 from biovnn_core.explain.wording import accuracy_sentence
 from biovnn_core.io.sources import Upload
+from biovnn_core.model.gene_drugs import DRUG_NOTICE
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
 from biovnn_core.reference.genes import gene_name, other_symbols
@@ -29,13 +33,18 @@ EXAMPLE_GENE = "ITGAV"
 def gene(model: Model, *, default: str | None = None) -> str:
     """A target."""
     options, default = _gene_options(model), default or default_gene(model)
-    return address.search("Gene", "gene", options, default=default, find=partial(find_target, model))
+    return address.search(_label(model), "gene", options, default=default, find=partial(find_target, model))
 
 
 def screened_gene(model: Model) -> str:
     """Any screened gene. The targets are offered first."""
     options = _gene_options(model, screened=True)
-    return address.search("Gene", "gene", options, default=default_gene(model), find=partial(find_screened, model))
+    find = partial(find_screened, model)
+    return address.search(_label(model), "gene", options, default=default_gene(model), find=find)
+
+
+def _label(model: Model) -> str:
+    return "Gene or drug" if model.measured.drugs else "Gene"
 
 
 def feature(model: Model, listed: Sequence[str]) -> str:
@@ -49,7 +58,14 @@ def default_gene(model: Model) -> str:
     targets = model.targets
     if targets["predictable"].get(EXAMPLE_GENE, False):
         return EXAMPLE_GENE
-    return targets["auroc_low"].fillna(0).idxmax()
+    return one_screen(model, targets, drugs=False)["auroc_low"].fillna(0).idxmax()
+
+
+def screen(model: Model) -> bool:
+    """Whether to list the drugs rather than the genes. There is a choice only if the model has both."""
+    if 0 < len(model.measured.drugs) < len(model.targets):
+        return address.view("List", "list", {"genes": "Genes", "drugs": "Drugs"}, width="content") == "drugs"
+    return bool(model.measured.drugs)
 
 
 def verdict(model: Model, gene: str) -> None:
@@ -62,6 +78,8 @@ def verdict(model: Model, gene: str) -> None:
         st.success(sentence, icon=":material/check_circle:")
     else:
         st.info(sentence, icon=":material/contrast:")
+    if gene in model.measured.drugs:
+        st.caption(DRUG_NOTICE)
 
 
 def pathway(
@@ -146,8 +164,14 @@ def _keep_metadata(model: Model, file: UploadedFile | None) -> None:
 
 @cached
 def _gene_options(model: Model, *, screened: bool = False) -> str:
-    genes = dict.fromkeys([*model.blueprint.targets, *(model.dataset.screen.values.columns if screened else [])])
-    return json.dumps([[gene, gene, gene_name(gene), *other_symbols(gene)] for gene in genes])
+    """A gene is also offered for the name of a screened drug against it, and that drug for the gene's."""
+    genes = [*model.blueprint.targets, *(model.dataset.screen.values.columns if screened else [])]
+    others = {gene: other_symbols(gene) for gene in genes}
+    for name, drug in model.measured.drugs.items():
+        others[name] += [drug_stem(name), *sorted(drug.genes)]
+        for gene in drug.genes & others.keys():
+            others[gene] += [name, drug_stem(name)]
+    return json.dumps([[gene, gene, describe_target(model, gene), *names] for gene, names in others.items()])
 
 
 @cached

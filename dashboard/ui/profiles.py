@@ -15,8 +15,9 @@ from ui import address, parts, pickers, tables, what_if
 from ui.messages import explained
 
 PREDICTION = ["gene", "predicted", "spread", "typical", "excess", "measured"]
-COLUMNS = [*PREDICTION, "auroc", "predictable", "common_essential", "drugs"]
-WHY = parts.Link(lambda gene: address.go(gene=gene, within=None), "Click a gene to see why.")
+VALUES = ["gene", "predicted", "value", "low", "high", "typical_value", "excess", "measured"]
+ABOUT = ["caveat", "auroc", "pearson_r", "predictable", "common_essential", "drugs", "target_genes"]
+WHY = parts.Link(lambda gene: address.go(gene=gene, within=None), "Click a name to see why.")
 
 
 def show(
@@ -25,9 +26,10 @@ def show(
     """Draw a line, or one of ``samples``. Its pickers go in ``controls``, and its report in ``buttons``."""
     profile, gene_box = model.profile(name, samples), controls.container()
     with controls:
-        druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
+        drugs = pickers.screen(model)
+        druggable = bool(model.druggable) and not drugs and address.switch("Druggable only", "druggable")
         is_supposing = address.switch("What if…", "what_if", help="Set a mutation or a loss by hand, or take one away.")
-    ranking = views.samples.ranking(model, profile, druggable=druggable)
+    ranking = views.samples.ranking(model, profile, druggable=druggable, drugs=drugs)
     with gene_box:
         gene = pickers.gene(model, default=ranking.table.index[0])
     with buttons:
@@ -41,7 +43,8 @@ def show(
         parts.show(model, ranking, "ranking", WHY)
     with right, explained():
         _why(model, profile, gene)
-    parts.rows(model, ranking, "ranked", WHY, COLUMNS)
+    columns = [*(VALUES if model.has_values[ranking.table.index[0]] else PREDICTION), *ABOUT]
+    parts.rows(model, ranking, "ranked", WHY, [name for name in columns if not drugs or name != "common_essential"])
     if samples is not None:
         parts.show(
             model, views.samples.nearest(model, profile, [gene, *ranking.table.index[:5]]), "nearest", parts.LINE

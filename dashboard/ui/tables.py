@@ -12,7 +12,7 @@ from biovnn_core.figures.performance import SCORE_NAMES
 from ui.charts import file_name
 
 SHARE, SCORE, SMALL, SIGNED = "%.0f%%", "%.2f", "%.2g", "%+.2f"
-WIDTHS = {"drugs": 190, "name": 240}
+WIDTHS = {"drugs": 260, "name": 240}
 # A column's header and number format. Any other column is headed by its own name.
 COLUMNS: dict[str, tuple[str, str | None]] = {
     "status": ("Prediction is", None),
@@ -21,6 +21,15 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     "lineage_mean_auroc": ("Lineage AUROC", SCORE),
     "common_essential": ("Essential", None),
     "predicted": ("Predicted", SCORE),
+    "value": ("Predicted value", SCORE),
+    "low": ("80% interval from", SCORE),
+    "high": ("to", SCORE),
+    "typical_value": ("Typical value", SCORE),
+    "mean_value": ("Mean value", SCORE),
+    "target_genes": ("Acts on", None),
+    "known_target": ("Known target", None),
+    "r": ("r", SCORE),
+    "score": ("DGIdb score", SCORE),
     "typical": ("Typical", SCORE),
     "excess": ("Excess", SIGNED),
     "spread": ("Spread", SCORE),
@@ -84,14 +93,16 @@ def show(
     flat = flat.assign(
         **{name: 100 * flat[name] for name, (_, style) in COLUMNS.items() if style == SHARE and name in flat}
     )
-    if "drugs" in flat:
-        flat["drugs"] = flat["drugs"].str.replace(r"^([^,]*,[^,]*),.*", r"\1, …", regex=True).str.title()
+    flat = flat.drop(
+        columns=[name for name in ("drugs", "target_genes", "caveat") if name in flat and not flat[name].any()]
+    )
     # A new key after each click clears the selection, so that the same row can be clicked again.
     clicks = st.session_state.setdefault("table_clicks", 0)
+    headers = _headers(table)
     event: Any = st.dataframe(
         flat,
         hide_index=True,
-        column_config={column: _column(column, flat[column]) for column in flat},
+        column_config={column: _column(column, flat[column], headers.get(column)) for column in flat},
         placeholder="",
         key=f"{key}_{clicks}",
         on_select="rerun" if on_click else "ignore",
@@ -120,10 +131,19 @@ def report(title: str, make: Callable[[], bytes], provenance: str, **settings: A
     download("Report", make, name, help="Everything here as one offline HTML file.", **settings)
 
 
-def _column(name: str, values: pd.Series) -> Any:
+def _headers(table: pd.DataFrame) -> dict[str, str]:
+    """The headers that change where values are predicted too, or where the rows are drugs."""
+    headers = {"predicted": "Probability"} if "value" in table and table["value"].notna().any() else {}
+    kinds = set(table["kind"]) if "target_genes" in table else set()
+    if kinds == {"drug"}:
+        return headers | {"gene": "Drug", "dependent_share": "Sensitive lines"}
+    return headers | ({"gene": "Gene or drug", "dependent_share": "Lines called"} if "drug" in kinds else {})
+
+
+def _column(name: str, values: pd.Series, header: str | None) -> Any:
     label, style = COLUMNS.get(
         name, (name[:1].upper() + name[1:], SMALL if pd.api.types.is_float_dtype(values) else None)
     )
     if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
-        return st.column_config.Column(label, width=WIDTHS.get(name))
-    return st.column_config.NumberColumn(label, format=style)
+        return st.column_config.Column(header or label, width=WIDTHS.get(name))
+    return st.column_config.NumberColumn(header or label, format=style)

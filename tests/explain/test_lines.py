@@ -43,7 +43,7 @@ def test_common_essentials_are_flagged_and_do_not_lead(additive, simulation):
     essentials = set(simulation.truth.query("mechanism == 'common essential'").index)
     assert set(ranked.index[ranked["common_essential"]]) == essentials
     assert ranked.index[0] not in essentials
-    assert ranked.at["ITGAV", "drugs"] == "Simulated drug A"
+    assert ranked.at["ITGAV", "druggable"]
 
 
 def test_lines_to_test_are_those_without_a_label(model):

@@ -43,6 +43,8 @@ def measure(data: Path, device: str) -> dict[str, object]:
         results[f"{name}: per-gene AUROC"], results[f"{name}: ridge"] = scores["model"], scores["ridge"]
         results[f"{name}: five oncogenes"] = model.targets.loc[ONCOGENES, "auroc"].mean()
         results[f"{name}: all {len(model.targets)} targets"] = model.targets["auroc"].mean()
+    compared = train(cohort, Settings(targets=tuple(ONCOGENES)), device=device, forest=True).evaluation.methods
+    results |= compared["per_gene_auroc"].add_prefix("five oncogenes alone, with genotype: ").to_dict()
     for gene in ONCOGENES + OTHERS:
         named = "; ".join(
             f"{row.name} {row.direction:+} ({row.probability:.2f})" for row in drivers(typed, gene).itertuples()

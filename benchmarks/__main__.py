@@ -16,6 +16,7 @@ import pandas as pd
 
 PARTS = {
     "accuracy": "accuracy.cohorts",
+    "calibration": "accuracy.calibration",
     "planted": "accuracy.planted",
     "causes": "drivers.planted",
     "specificity": "drivers.specificity",

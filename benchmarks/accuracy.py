@@ -17,6 +17,7 @@ from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.explain.separation import separation_scan
 from biovnn_core.numerics.statistics import FDR
 from biovnn_core.training.pipeline import train
+from biovnn_core.training.selection import SELECTIVE_RANGE
 
 # The dense control is far too slow for the whole cohort on a CPU.
 REDUCED_TARGETS, REDUCED_GENES, REDUCED_BATCH = 40, 800, 250
@@ -34,6 +35,16 @@ def cohorts(data: Path, device: str) -> pd.DataFrame:
         counts = model.targets[["scored", "predictable", "beats_lineage"]].sum()
         tables[name] = table.assign(lines=len(model.folds), targets=len(model.targets), **counts)
     return pd.concat(tables)
+
+
+def calibration(data: Path, device: str) -> pd.DataFrame:
+    """Stated probability against the share of dependent lines, for the main cohort's rare and other default targets."""
+    model = train(load(data), Settings(), device=device)
+    calls = model.measured.calls
+    pairs = pd.DataFrame({"stated": model.predictions.loc[calls.index].stack(), "dependent": calls.stack()}).dropna()
+    is_rare = pairs.index.get_level_values(1).map(calls.mean() < SELECTIVE_RANGE[0]).rename("rare")
+    groups = pairs.groupby([is_rare, pd.cut(pairs["stated"], [0, 0.1, 0.25, 0.5, 0.75, 1]).array])
+    return groups.mean().assign(count=groups.size())
 
 
 def planted(data: Path, device: str) -> pd.DataFrame:

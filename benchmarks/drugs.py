@@ -12,7 +12,7 @@ from biovnn_core.data.cohort import Cohort, read_cohort
 from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.metrics import pearson
 from biovnn_core.explain.drivers import drivers
-from biovnn_core.explain.lines import ranked_dependencies
+from biovnn_core.explain.lines import line_predictions, ranked_dependencies
 from biovnn_core.model.gene_drugs import following
 from biovnn_core.model.model import Model
 from biovnn_core.training.pipeline import train
@@ -55,8 +55,18 @@ def describe(model: Model) -> dict[str, object]:
     result |= {f"drugs of {gene}": model.targets["drugs"].get(gene) for gene in KNOWN_GENES}
     result["genes with a drug that follows"] = following(model.dataset)["gene"].nunique()
     result["the same with lines shuffled"] = _following_by_chance(model)
+    result["coverage of the most sensitive tenth"] = _coverage_where_sensitive(model)
     result["genes"] = len(model.targets) - len(drugs)
     return result | _rankings(model)
+
+
+def _coverage_where_sensitive(model: Model) -> float:
+    covered = []
+    for drug in model.measured.drugs:
+        lines = line_predictions(model, drug).dropna(subset="measured")
+        lines = lines.nsmallest(len(lines) // 10, "value")
+        covered.append(lines["measured"].between(lines["low"], lines["high"]).mean())
+    return float(np.mean(covered))
 
 
 def _following_by_chance(model: Model) -> int:
@@ -79,13 +89,8 @@ def _rankings(model: Model) -> dict[str, float]:
     for line in values.sample(RANKED_LINES, random_state=0).index:
         ranked = ranked_dependencies(model, model.profile(line)).query("kind == 'drug'")
         first = scores.loc[line, ranked.index[:FIRST_DRUGS]].mean()
-        rows.append((general[line], first - general[line], ranked["excess"].mean(), ranked["predicted"].mean()))
-    table = pd.DataFrame(rows, columns=["general", "gain", "excess", "probability"])
-    return {
-        "first ten drugs, beyond the line's mean": table["gain"].mean(),
-        "mean probability: r with general sensitivity": table["probability"].corr(table["general"]),
-        "mean excess: largest": table["excess"].abs().max(),
-    }
+        rows.append(first - general[line])
+    return {"first ten drugs, beyond the line's mean": float(np.mean(rows))}
 
 
 def values_or_calls(data: Path, device: str) -> pd.DataFrame:

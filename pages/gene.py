@@ -103,22 +103,30 @@ def untested() -> None:
         parts.rows(model, chart, "untested", parts.LINE, ["name", "lineage", *columns])
 
 
+def codependent() -> None:
+    gene_views.codependent(model, gene)
+
+
+def drugs() -> None:
+    gene_views.drugs(model, gene)
+
+
 VIEWS = {
     "why": ("Why", why),
     "predictions": ("Predictions", predictions),
     "pathways": ("Pathways", pathways),
     "heat_map": ("Heat map", heat_map),
     "biomarkers": ("Biomarkers", biomarkers),
-    "codependent": ("Co-dependent genes", lambda: gene_views.codependent(model, gene)),
+    "codependent": ("Co-dependent genes", codependent),
     "next": ("Lines to test", untested),
-    "drugs": ("Drugs", lambda: gene_views.drugs(model, gene)),
+    "drugs": ("Drugs", drugs),
 }
 
 
 def target() -> None:
     if gene in model.measured.drugs:
         del VIEWS["codependent"]
-        VIEWS["drugs"] = ("Genes", VIEWS["drugs"][1])
+        VIEWS["drugs"] = ("Genes", drugs)
     if model.has_drivers:
         st.markdown(f"##### {plain(answer(model, gene))}", anchors=False)
     else:

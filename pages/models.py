@@ -8,7 +8,7 @@ from biovnn_core.evaluation.report import METHOD_NAMES
 from biovnn_core.explain import controls, dense
 from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation_scan
-from biovnn_core.explain.wording import values_sentence
+from biovnn_core.explain.wording import scope_sentence, values_sentence
 from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
 from biovnn_core.storage import store
@@ -31,18 +31,18 @@ def open_gene(gene: str) -> None:
 
 
 def show_performance() -> None:
-    tables.show(
-        evaluation.methods.rename(METHOD_NAMES).filter(performance.SCORE_NAMES),
-        source,
-        title="Accuracy",
-        key="methods",
-    )
+    methods = evaluation.methods.rename(METHOD_NAMES).filter(performance.SCORE_NAMES)
+    # Where only the drugs have values, their r is the model's.
+    if "drug_pearson_r" in methods and not model.has_values.all():
+        methods = methods.drop(columns="pearson_r")
+    tables.show(methods, source, title="Accuracy", key="methods")
     st.caption(
-        f"{evaluation.scope} It says which lines depend on a gene; the pooled scores mostly say which genes are "
-        "usually essential. A lower Brier score is better."
+        f"{scope_sentence(model, evaluation)} It says which lines depend on a gene; the pooled scores mostly say which "
+        "genes are usually essential. A lower Brier score is better."
     )
     if model.has_values.any():
         st.caption(values_sentence(model))
+        charts.show(performance.value_comparison(evaluation.genes), source, key="values", on_click=open_gene)
     slots = [*st.columns(2, gap="medium"), *st.columns(2, gap="medium")]
     with slots[0]:
         charts.show(performance.gene_comparison(evaluation.genes, "ridge"), source, key="genes", on_click=open_gene)

@@ -101,6 +101,7 @@ def test_a_drug_s_targets_are_its_own_genes_and_it_is_spoken_of_as_a_drug(both):
         chart = view(both, NUTLIN)
         words = " ".join([chart.title, chart.caption, *(trace.get("name", "") for trace in chart.spec["data"])])
         assert "Sensitive" in words and "ependen" not in words
+    assert views.bench.panel(both, NUTLIN).table["role"].iloc[0] == "Sensitive"
     assert b"research predictions from cell lines" in biovnn.gene_report(both, "nutlin-3a")
 
 

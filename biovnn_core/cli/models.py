@@ -149,7 +149,7 @@ def delete(name: Name) -> None:
 
 def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
     """Show a model's size, its scores and its verdicts."""
-    from biovnn_core.explain.wording import values_sentence
+    from biovnn_core.explain.wording import scope_sentence, values_sentence
 
     summary = _summary(model, evaluation)
     print(model.provenance)
@@ -158,7 +158,7 @@ def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
         f"{summary['parameters']:,} parameters\n"
     )
     print_table(evaluation.methods)
-    print(f"\n{evaluation.scope}")
+    print(f"\n{scope_sentence(model, evaluation)}")
     if "pearson_r" in evaluation.methods:
         print(values_sentence(model))
     for verdict, count in _genes(model, evaluation)["verdict"].value_counts().items():

@@ -76,7 +76,7 @@ def titled(table: pd.DataFrame, titles: Iterable[str]) -> list[pd.Series]:
 def target_genes(drugs: pd.Series, cells: pd.Series) -> tuple[dict[str, frozenset[str]], list[str]]:
     """Each drug's genes from cells such as "MEK1, MEK2", and the names in them that are no gene."""
     genes: dict[str, frozenset[str]] = defaultdict(frozenset)
-    unknown = {}
+    others: dict[str, None] = {}
     for drug, cell in dict.fromkeys(zip(drugs.tolist(), to_text(cells).tolist(), strict=True)):
         names = [name.strip() for name in re.split(r"[,;|/\n]", cell) if name.strip() not in ("", "NA")]
         for name in names:
@@ -87,8 +87,8 @@ def target_genes(drugs: pd.Series, cells: pd.Series) -> tuple[dict[str, frozense
             if all(symbols):
                 genes[drug] |= set(filter(None, symbols))
             else:
-                unknown[name] = None
-    return dict(genes), list(unknown)
+                others[name] = None
+    return dict(genes), list(others)
 
 
 def read_drug_targets(
@@ -114,12 +114,12 @@ def read_drug_targets(
             f"{file} names none of the screen's drugs: it has {some(list(fits), most=2)}, and the screen has "
             f"{some(list(drugs), most=2)}. Put the drugs in a column headed drug."
         )
-    genes, unknown = target_genes(pairs["drug"], pairs["cell"])
+    genes, others = target_genes(pairs["drug"], pairs["cell"])
     if not genes:
-        raise InputError(f"{file} names no known gene: it has {some(unknown, most=3)}. Give symbols such as BRAF.")
+        raise InputError(f"{file} names no known gene: it has {some(others, most=3)}. Give symbols such as BRAF.")
     notes = [f"{file} gives the target genes of {count(len(genes), 'drug')}."]
-    if unknown:
-        notes.append(f"Left out for being no gene: {some(unknown)}.")
+    if others:
+        notes.append(f"Left out for being no gene: {some(others)}.")
     if absent := [name for name, found in fits.items() if not found]:
         notes.append(f"Not among the screen's drugs: {some(absent)}.")
     return genes, notes

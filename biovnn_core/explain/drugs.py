@@ -54,7 +54,9 @@ def search_targets(model: Model, words: Sequence[str]) -> list[str]:
         return []
     acting = pairs[pairs["known_target"] | (pairs["kind"] != FOLLOWS)]
     acting = acting.sort_values("known_target", ascending=False, kind="stable")
-    partly = drug_names.index[drug_names.str.contains(wanted)]
+    # MET is part of a hundred drugs' names, whose targets have nothing to do with it.
+    parts = [plain(word) for word in words if word.upper() not in genes and plain(word)]
+    partly = drug_names.index[drug_names.str.contains("|".join(parts))] if parts else []
     found = [
         *(word for word in map(str.upper, words) if word in genes),
         *drugs,

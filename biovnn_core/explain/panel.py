@@ -7,10 +7,12 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, Feature
 from biovnn_core.explain.drivers import carriers, final_drivers
 from biovnn_core.explain.features import feature_values, is_yes_or_no
-from biovnn_core.explain.lines import UNKNOWN, line_predictions
+from biovnn_core.explain.lines import UNKNOWN, line_predictions, strongest_first
+from biovnn_core.explain.terms import terms_of
+from biovnn_core.explain.values import VALUES
 from biovnn_core.model.model import Model
 
-DEPENDENT, CONTROL, UNSCREENED = "Dependent", "Control", "Unscreened"
+CONTROL, UNSCREENED = "Control", "Unscreened"
 NOT_MEASURED = "not measured"
 PANEL_SIZE, SHOWN_CARRIERS = 5, 2
 
@@ -45,15 +47,15 @@ def bench_panel(model: Model, gene: str, *, size: int = PANEL_SIZE) -> pd.DataFr
     controls = controls.assign(is_clear=controls["strength"] <= controls["strength"].median())
     roles: dict[str, tuple[str, str | None]] = {}
     for line, row in dependent.head(size).iterrows():
-        roles[line] = DEPENDENT, None
+        roles[line] = terms_of(model, gene).yes.capitalize(), None
         free = controls[(controls["lineage"] == row["lineage"]) & ~controls.index.isin(roles)]
         if len(free) and row["lineage"] != UNKNOWN:
             free = free.assign(is_alike=free["disease"] == row["disease"])
             best = free.sort_values(["is_clear", "is_alike"], ascending=False, kind="stable").index[0]
             roles[best] = CONTROL, row["name"]
-    roles |= dict.fromkeys(lines["predicted"][lines["measured"].isna()].nlargest(size).index, (UNSCREENED, None))
+    roles |= dict.fromkeys(strongest_first(lines[lines["measured"].isna()]).index[:size], (UNSCREENED, None))
     table = pd.DataFrame(list(roles.values()), pd.Index(roles, name=lines.index.name), ["role", "matches"])
-    table = table.join(lines)[["role", "name", "lineage", "matches", "measured", "predicted"]]
+    table = table.join(lines).filter(["role", "name", "lineage", "matches", "measured", *VALUES, "predicted"])
     for feature in _driver_features(model, gene):
         title = f"{feature.name} expression" if feature.kind == EXPRESSION else feature.label
         table[f"{title} trait" if title in table else title] = in_words(model, feature, table.index)

@@ -29,6 +29,11 @@ def terms_of(model: Model, target: str) -> Terms:
     return terms._replace(unit=outcome.scale_of(target).name, measured=outcome.label_of(target))
 
 
+def name_own_genes(model: Model, target: str) -> str:
+    """A gene's symbol, or a drug's known targets, for a label."""
+    return some(sorted(model.measured.genes_behind(target)), most=2) or "a known target"
+
+
 def describe_target(model: Model, target: str) -> str:
     """A gene's long name, or what a drug acts on."""
     if target not in model.measured.drugs:

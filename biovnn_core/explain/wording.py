@@ -1,10 +1,14 @@
 """Sentences that the pages, the reports and the command line share."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from biovnn_core.architectures.base import INTERVAL
 from biovnn_core.data.read_reports import count
+from biovnn_core.evaluation.report import Evaluation
 from biovnn_core.explain.accuracy import grade, resting_lineage, within_lineage_auroc
+from biovnn_core.explain.drugs import one_screen
 from biovnn_core.explain.random_sets import RANDOM_SETS, Standing
 from biovnn_core.explain.terms import terms_of
 from biovnn_core.model.model import Model
@@ -43,6 +47,11 @@ def accuracy_sentence(model: Model, gene: str) -> str:
             f"{terms.yes} lines there, and {rest} elsewhere."
         )
     return " ".join(sentences)
+
+
+def scope_sentence(model: Model, evaluation: Evaluation) -> str:
+    """Which targets the per-gene AUROC is a mean over. Beside knock-outs, drugs have scores of their own."""
+    return replace(evaluation, genes=one_screen(model, evaluation.genes, drugs=False)).scope
 
 
 def values_sentence(model: Model) -> str:

@@ -28,7 +28,7 @@ from biovnn_core.numerics.statistics import FDR
 MOST_MAP_LINES = 1500
 
 
-def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 12) -> Chart:
+def pathway_ranking(table: pd.DataFrame, gene: str, *, own: str = "", count: int = 12) -> Chart:
     """The best pathways of ``rank_pathways``, with those that share a cause folded into one bar."""
     shown = table[(table["same_cause_as"] == "") & table["evidence"].notna()].head(count)
     passes = table["q"] < FDR
@@ -62,7 +62,7 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, count: int = 12) -> Chart
         f"{gene}: pathways ranked by evidence",
         f"{verdict}. The evidence is that a pathway helps on held-out lines beyond random genes, lineage and its "
         "single strongest gene, so a cause of one gene does not show here. Each bar names its leading genes, and "
-        f"(+n) counts further pathways that rest on the same genes. • marks those that hold {gene}.",
+        f"(+n) counts further pathways that rest on the same genes. • marks those that hold {own or gene}.",
         figure(
             traces,
             x={"title": "Evidence (z-score)", "range": span},

@@ -74,6 +74,20 @@ def gene_comparison(genes: pd.DataFrame, method: str) -> Chart:
     )
 
 
+def value_comparison(genes: pd.DataFrame) -> Chart:
+    """Each target's Pearson r beside that of ridge, from an evaluation's ``genes``."""
+    table = genes[["pearson_r", "ridge_pearson_r"]].dropna()
+    ours, theirs = (column for _, column in table.items())
+    axes = [{"title": f"{METHOD_NAMES[method]}: Pearson r", "range": [-0.2, 1.01]} for method in ("ridge", "model")]
+    trace = points(table, theirs, ours, name="", colour=ORANGE, hover=table.index, size=5, opacity=0.6)
+    return Chart(
+        "Predicted values, target by target",
+        f"Above the dotted line this model is better, as it is for {(ours > theirs).mean():.0%} of the targets.",
+        figure([trace], x=axes[0], y=axes[1], shapes=[DIAGONAL]),
+        table,
+    )
+
+
 def fold_chart(folds: pd.DataFrame, score: str) -> Chart:
     """A score of each fold's network, by model, from ``fold_scores`` or ``later_release``."""
     traces = [

@@ -11,7 +11,7 @@ from biovnn_core.numerics.statistics import FDR
 LABELLED, LABELLED_SHARE = 3, 0.1
 
 
-def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Measure) -> Chart:
+def partner_chart(table: pd.DataFrame, gene: str, own: str, test: pd.Series, measure: Measure) -> Chart:
     """``pathway_importance`` by role, with the pathway's row of ``partner_tests``."""
     traces, reach = [], table["importance"].max() or 1
     names: list[str] = []
@@ -33,7 +33,7 @@ def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Meas
         )
         if role != TARGET:
             traces.append(box(rows["importance"], place))
-        names.append(gene if role == TARGET else f"{role}s ({len(rows)})")
+        names.append(own if role == TARGET else f"{role}s ({len(rows)})")
     if pd.isna(test["paper_p"]):
         verdict = ["Too few measured partners or other genes for a test"]
     else:
@@ -46,7 +46,7 @@ def partner_chart(table: pd.DataFrame, gene: str, test: pd.Series, measure: Meas
     return Chart(
         f"{gene}: importance of the genes in {test['name']}",
         f"{verdict[0]}. Further right matters more to the model, which was never told of reactions. A partner "
-        f"shares a Reactome reaction with {gene}.",
+        f"shares a Reactome reaction with {own}.",
         figure(
             traces,
             x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.15 * reach]},

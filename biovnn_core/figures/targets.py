@@ -26,6 +26,7 @@ def target_map(table: pd.DataFrame, unit: str) -> Chart:
         trace = points(rows, x, y, name="", colour=colour, hover=hover, symbol=symbols, size=6)
         traces.append(trace | {"name": f"{verdict} ({len(rows):,})"})
     best = table[table["predictable"]].sort_values("pearson_r" if has_values else "auroc_low", ascending=False)
+    axes: list[dict[str, Any]]
     if has_values:
         reading = "0 is chance. Targets to the right have the stronger effect in a typical line."
         axes = [{"title": f"Mean {unit}", "autorange": "reversed"}, {"title": "Held-out Pearson r"}]

@@ -1,7 +1,8 @@
 """Views for planning an experiment: which lines to take, and what a lesion would change."""
 
 from biovnn_core.explain.answer import listed
-from biovnn_core.explain.panel import CONTROL, DEPENDENT, PANEL_SIZE, UNSCREENED, bench_panel
+from biovnn_core.explain.panel import CONTROL, PANEL_SIZE, UNSCREENED, bench_panel
+from biovnn_core.explain.terms import terms_of
 from biovnn_core.explain.what_if import LOST, Genes, find_changes, moved_predictions
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.what_if import LEAST_CHANGE, moves
@@ -12,12 +13,12 @@ ASSOCIATION = "A what-if that rests on association across cell lines, not on an 
 
 def panel(model: Model, gene: str, size: int = PANEL_SIZE) -> Table:
     """Dependent lines, their controls and the likeliest unscreened lines, with their drivers' values."""
-    table = bench_panel(model, gene, size=size)
+    table, terms = bench_panel(model, gene, size=size), terms_of(model, gene)
     sentences = [
-        "Each line that the screen found dependent is followed by a nondependent control of its lineage. The last "
-        f"rows are the likeliest unscreened lines. {model.measured.label_of(gene)}."
+        f"Each line that the screen found {terms.yes} is followed by a control of its lineage that is not. The last "
+        f"rows are the likeliest unscreened lines. {terms.measured}."
     ]
-    dependent = table.loc[table["role"] == DEPENDENT, "name"]
+    dependent = table.loc[table["role"] == terms.yes.capitalize(), "name"]
     if dependent.empty:
         sentences.append(f"No screened line depends on {gene}.")
     if alone := [name for name in dependent if name not in set(table.loc[table["role"] == CONTROL, "matches"])]:

@@ -29,7 +29,8 @@ def targets(
     model: Model, words: Sequence[str], *, selective: bool, predictable: bool, druggable: bool, drugs: bool = False
 ) -> Chart:
     """The genes, or the ``drugs``, that pass some filters. With ``words``, whichever of both these find, best first."""
-    table = model.targets.sort_values("pearson_r" if model.has_values.all() else "auroc_low", ascending=False)
+    by_value = drugs or model.has_values.all()
+    table = model.targets.sort_values("pearson_r" if by_value else "auroc_low", ascending=False)
     table = table.loc[search_targets(model, words)] if words else one_screen(model, table, drugs=drugs)
     if selective:
         table = table[table["dependent_share"].between(*SELECTIVE_RANGE)]

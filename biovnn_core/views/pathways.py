@@ -4,16 +4,14 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from biovnn_core.data.read_reports import some
 from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance, labels_of
 from biovnn_core.explain.lines import extreme_lines
-from biovnn_core.explain.pathways import own_genes
 from biovnn_core.explain.random_sets import among_random_sets
 from biovnn_core.explain.ranking import leading_pathways, rank_pathways
 from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states, pathway_states, state_axes, state_map
-from biovnn_core.explain.terms import terms_of
+from biovnn_core.explain.terms import name_own_genes, terms_of
 from biovnn_core.explain.wording import standing_sentences
 from biovnn_core.figures import pathways
 from biovnn_core.figures.chart import Chart, Table
@@ -34,7 +32,7 @@ COLUMNS = [
 
 def ranking(model: Model, gene: str, seeds: list[Model] | None = None) -> Chart:
     """All pathways by their evidence. ``seeds`` are the same model trained with other seeds."""
-    return pathways.pathway_ranking(rank_pathways(model, gene, seeds=seeds), gene)
+    return pathways.pathway_ranking(rank_pathways(model, gene, seeds=seeds), gene, own=name_own_genes(model, gene))
 
 
 def table(model: Model, gene: str, seeds: list[Model] | None = None, groups: pd.Series | None = None) -> Table:
@@ -57,7 +55,7 @@ def states(model: Model, gene: str, pathway: str | None = None, groups: pd.Serie
 
 def own_against_others(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:
     """How well the gene's own pathways separate the classes, beside all others."""
-    own = some(sorted(own_genes(model, gene)), most=2) or "a known target"
+    own = name_own_genes(model, gene)
     return pathways.own_against_others(separation(model, gene, within=groups).sort_values("p"), gene, own)
 
 

@@ -11,6 +11,7 @@ from biovnn_core.explain.reactions import (
     partner_tests,
     pathway_importance,
 )
+from biovnn_core.explain.terms import name_own_genes
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.reactions import candidate_chart, partner_chart
 from biovnn_core.model.model import Model
@@ -21,13 +22,14 @@ def overall(model: Model, gene: str, measure: Measure = "attribution") -> Chart:
     table = pathway_importance(model, gene, measure=measure)
     if table.empty:
         raise InputError(f"Nothing to test for {gene}: no gene of its pathways is measured.")
-    return partner_chart(table, gene, overall_test(model, gene, measure=measure), measure)
+    return partner_chart(table, gene, name_own_genes(model, gene), overall_test(model, gene, measure=measure), measure)
 
 
 def partners(model: Model, gene: str, pathway: str | None = None, measure: Measure = "attribution") -> Chart:
     """Partners against the other genes of a pathway, by default the one where they stand out most."""
     test = partner_test(model, gene, pathway, measure=measure)
-    return partner_chart(pathway_importance(model, gene, test["pathway_id"], measure=measure), gene, test, measure)
+    table = pathway_importance(model, gene, test["pathway_id"], measure=measure)
+    return partner_chart(table, gene, name_own_genes(model, gene), test, measure)
 
 
 def tests(model: Model, gene: str, measure: Measure = "attribution") -> Table:

@@ -46,8 +46,16 @@ def download_form() -> None:
     notice = st.container()
     if st.button("Download and train", type="primary"):
         with notice, refusals():
-            extras = {"with_copy_number": copy_number, "with_drugs": drugs}
-            start(Job(name=name, release=release, device=device, replace=replace, **extras))
+            start(
+                Job(
+                    name=name,
+                    release=release,
+                    with_copy_number=copy_number,
+                    with_drugs=drugs,
+                    device=device,
+                    replace=replace,
+                )
+            )
 
 
 def pick_device() -> str:

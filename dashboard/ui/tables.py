@@ -12,6 +12,7 @@ from biovnn_core.figures.performance import SCORE_NAMES
 from ui.charts import file_name
 
 SHARE, SCORE, SMALL, SIGNED = "%.0f%%", "%.2f", "%.2g", "%+.2f"
+SHOWN_WHOLE = 15
 WIDTHS = {"drugs": 260, "name": 240}
 # A column's header and number format. Any other column is headed by its own name.
 COLUMNS: dict[str, tuple[str, str | None]] = {
@@ -29,6 +30,10 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     "target_genes": ("Acts on", None),
     "known_target": ("Known target", None),
     "r": ("r", SCORE),
+    "correlation": ("Correlation", SIGNED),
+    "change": ("Change", SIGNED),
+    "before": ("Before", SCORE),
+    "after": ("After", SCORE),
     "score": ("DGIdb score", SCORE),
     "typical": ("Typical", SCORE),
     "excess": ("Excess", SIGNED),
@@ -102,6 +107,7 @@ def show(
     event: Any = st.dataframe(
         flat,
         hide_index=True,
+        height="content" if len(flat) <= SHOWN_WHOLE else "auto",
         column_config={column: _column(column, flat[column], headers.get(column)) for column in flat},
         placeholder="",
         key=f"{key}_{clicks}",

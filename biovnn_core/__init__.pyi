@@ -4,6 +4,9 @@ from .data.cohort import read_cohort as read_cohort
 from .datasets.demo import simulate as simulate
 from .explain.answer import answer as answer
 from .explain.codependency import codependent_genes as codependent_genes
+from .explain.cohorts import predict_cohort as predict_cohort
+from .explain.cohorts import standing_out as standing_out
+from .explain.contrasts import compare_samples as compare_samples
 from .explain.contributions import explain_prediction as explain_prediction
 from .explain.controls import compare_folds as compare_folds
 from .explain.controls import fold_scores as fold_scores
@@ -16,11 +19,14 @@ from .explain.features import expression_against_dependency as expression_agains
 from .explain.features import feature_importance as feature_importance
 from .explain.features import feature_tests as feature_tests
 from .explain.groups import compare_group as compare_group
+from .explain.landscape import cohort_map as cohort_map
 from .explain.lines import line_predictions as line_predictions
 from .explain.lines import lines_to_test as lines_to_test
 from .explain.lines import ranked_dependencies as ranked_dependencies
 from .explain.neighbours import nearest_lines as nearest_lines
 from .explain.neighbours import resemblance as resemblance
+from .explain.own_screens import read_screen as read_screen
+from .explain.own_screens import screen_agreement as screen_agreement
 from .explain.panel import bench_panel as bench_panel
 from .explain.ranking import rank_pathways as rank_pathways
 from .explain.reactions import candidate_partners as candidate_partners
@@ -41,5 +47,6 @@ from .runs.additions import add_reference as add_reference
 from .storage.store import load as load
 from .storage.store import save as save
 from .training.pipeline import train as train
+from .views.cohorts import cohort_report as cohort_report
 from .views.reports import gene_report as gene_report
 from .views.reports import sample_report as sample_report

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from biovnn_core.cli import analyses, genes, groups, models, samples, training
+from biovnn_core.cli import analyses, cohorts, genes, groups, models, samples, training
 from biovnn_core.cli.guard import guarded
 from biovnn_core.common.errors import InputError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (training, models, samples, analyses, genes, groups):
+for commands in (training, models, samples, analyses, genes, groups, cohorts):
     for command in commands.app.registered_commands:
         command.callback = command.callback and guarded(command.callback)
     app.add_typer(commands.app)

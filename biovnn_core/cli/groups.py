@@ -1,11 +1,14 @@
 """The command that compares groups."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from biovnn_core import views
+from biovnn_core.cli.cohorts import read_cohort_files
+from biovnn_core.cli.samples import CopyNumber, LengthBias, Mutations, Shrink, Tissue, Traits, read_sample_file
 from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart
 from biovnn_core.common.errors import InputError
 
@@ -33,17 +36,31 @@ def group(
         bool | None,
         typer.Option("--within-lineage/--across-lineages", help="Hold lineage equal; the default for genotype."),
     ] = None,
-    metadata: Metadata = None,
+    files: Annotated[
+        list[Path] | None,
+        typer.Option("--file", help="Expression of your own samples: compare their predictions. May be repeated."),
+    ] = None,
+    metadata: Annotated[
+        Path | None, typer.Option(help="A table of more columns about the lines, or with --file about your samples.")
+    ] = None,
     out: Out = None,
     figure: Figure = None,
+    mutations: Mutations = None,
+    copy_number: CopyNumber = None,
+    traits: Traits = None,
+    tissue: Tissue = None,
+    length_bias: LengthBias = None,
+    shrink: Shrink = True,
 ) -> None:
-    """The dependencies that set one group of lines apart from another."""
+    """The dependencies that set one group of lines, or of your own samples, apart from another."""
     from biovnn_core.data.lines import read_names
     from biovnn_core.explain.groupings import LISTED, YES
     from biovnn_core.explain.groups import choose_group
 
     model = open_model(name)
-    groups = read_groupings(model, metadata)
+    options: dict[str, Any] = {"mutations": mutations, "copy_number": copy_number, "traits": traits}
+    options |= {"tissue": tissue, "length_bias": length_bias, "shrink": shrink}
+    groups = read_groupings(model, None if files else metadata)
     if metadata and LISTED in groups and not (listed or lost or mutated or amplified):
         where = where or f"{LISTED}={YES}"
     choice = choose_group(read_names(listed) if listed else where, lost=lost, mutated=mutated, amplified=amplified)
@@ -51,7 +68,15 @@ def group(
         raise InputError(
             "Name the group with either --where COLUMN=VALUE, --lines FILE, --lost G, --mutated G or --amplified G."
         )
-    chart, notes = views.groups.comparison(model, choice, against, groups, within_lineage=within_lineage)
+    if files:
+        if within_lineage:
+            raise InputError("--within-lineage is about cell lines. With --file, narrow the groups with --against.")
+        cohort, notes = read_cohort_files(model, files, metadata, **options), list[str]()
+        chart, table = views.cohorts.comparison(cohort, choice, against, drugs=views.cohorts.kinds(cohort)[0])
+        chart = replace(chart, table=table)
+    else:
+        read_sample_file(model, None, "", **options)  # Refuses the options that are about new samples.
+        chart, notes = views.groups.comparison(model, choice, against, groups, within_lineage=within_lineage)
     say("\n".join([*notes, f"{chart.title}.", chart.caption]))
     write_chart(model, chart, out, figure)
 

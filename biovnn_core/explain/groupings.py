@@ -6,7 +6,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from biovnn_core.common.errors import InputError, unknown
-from biovnn_core.data.features import MUTATION, TRAIT, Feature
+from biovnn_core.data.features import MUTATION, TRAIT, Feature, Measurements
 from biovnn_core.data.lines import find_lines, read_lines
 from biovnn_core.data.variants import CANCER_GENES
 from biovnn_core.explain.cache import cached
@@ -40,7 +40,7 @@ def groupings(model: Model, metadata: Metadata | None = None) -> tuple[pd.DataFr
     if metadata is None:
         return _own_groups(model), []
     added, notes = _by_line(model, read_lines(metadata))
-    groups = _useful_groups(added).join(_own_groups(model).drop(columns=added.columns, errors="ignore"))
+    groups = useful_groups(added).join(_own_groups(model).drop(columns=added.columns, errors="ignore"))
     if dropped := [title for title in added if title not in groups]:
         notes.append(f"Left out columns that have one value, or over {MOST_VALUES}: {', '.join(dropped)}.")
     return groups, notes
@@ -99,24 +99,30 @@ def is_genotype(model: Model, column: pd.Series) -> bool:
 def _own_groups(model: Model) -> pd.DataFrame:
     genotype = _genotype_groups(model)
     metadata = model.lines.drop(columns=["name", "patient", *genotype], errors="ignore")
-    return _useful_groups(metadata).join(genotype)
+    return useful_groups(metadata).join(genotype)
 
 
 @cached
 def _genotype_groups(model: Model) -> pd.DataFrame:
-    tables, columns = model.dataset.measurements, {}
+    return genotype_groups(model.dataset.measurements, model.lines.index, len(model.folds))
+
+
+def genotype_groups(tables: Measurements, names: pd.Index, counted: int) -> pd.DataFrame:
+    """Traits as groups, and the genes that are most often mutated in the first ``counted`` rows."""
+    columns = {}
     for trait, values in tables.get(TRAIT, pd.DataFrame()).items():
         columns[trait] = values.map({1: YES, 0: NO}) if values.dropna().isin([0, 1]).all() else values.astype(float)
     if MUTATION in tables:
-        mutants = tables[MUTATION].iloc[: len(model.folds)].sum()
+        mutants = tables[MUTATION].iloc[:counted].sum()
         mutants = mutants[mutants >= FEWEST_MUTANTS]
         known = mutants[mutants.index.isin(CANCER_GENES)]
         for gene in sorted({*mutants.nlargest(MUTATED_GENES).index, *known.nlargest(MUTATED_GENES).index}):
             columns[Feature(MUTATION, gene).label] = tables[MUTATION][gene].map({1: MUTANT, 0: WILD_TYPE})
-    return _useful_groups(pd.DataFrame(columns, model.lines.index))
+    return useful_groups(pd.DataFrame(columns, names))
 
 
-def _useful_groups(table: pd.DataFrame) -> pd.DataFrame:
+def useful_groups(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns that make neither one group nor too many, as text. A measurement is cut into thirds."""
     groups = pd.DataFrame({title: _groups(values) for title, values in table.items()}, table.index)
     return groups.loc[:, groups.nunique().between(2, MOST_VALUES)]
 

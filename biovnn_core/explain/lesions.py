@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError, unknown
-from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION
+from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, Measurements
 from biovnn_core.data.variants import ONCOGENES
 from biovnn_core.model.model import Model
 from biovnn_core.reference.genes import identify
@@ -55,7 +55,7 @@ def find_lesion(model: Model, lesion: Lesion) -> Lesion:
     if gene is None:
         raise unknown("gene", lesion.gene, lesion_genes(model, lesion.kind))
     found = Lesion(lesion.kind, gene)
-    if not _signs(model, found):
+    if not _signs(model.dataset.measurements, len(model.folds), found):
         raise InputError(
             f"This model has no {_NEEDS[lesion.kind]} of {gene}, so it cannot tell which lines have {lesion.kind} it. "
             "Train one with files that cover the gene, or give the lines as a list."
@@ -68,19 +68,34 @@ def lesion_calls(model: Model, lesion: Lesion) -> tuple[pd.Series, str]:
 
     One sign is enough to have it. To be without it, a line must have been measured for every sign.
     """
-    signs = pd.DataFrame(_signs(model, lesion)).iloc[: len(model.folds)]
+    signs = _signs(model.dataset.measurements, len(model.folds), lesion)
+    return _calls(pd.DataFrame(signs).iloc[: len(model.folds)], lesion, "lines")
+
+
+def sample_lesion_calls(tables: Measurements, lesion: Lesion) -> tuple[pd.Series, str]:
+    """:func:`lesion_calls` for new samples, by their own measurements."""
+    found = Lesion(lesion.kind, identify(lesion.gene)[0] or lesion.gene)
+    signs = _signs(tables, len(tables[EXPRESSION]), found)
+    if not signs:
+        raise InputError(f"The samples have no {_NEEDS[found.kind]} of {found.gene}. Add a file that covers the gene.")
+    return _calls(pd.DataFrame(signs), found, "samples")
+
+
+def _calls(signs: pd.DataFrame, lesion: Lesion, noun: str) -> tuple[pd.Series, str]:
     calls = signs.max(axis="columns").where((signs == 1).any(axis="columns") | signs.notna().all(axis="columns"))
-    ways = " or ".join(f"{sign} ({shown.sum():,.0f} lines)" for sign, shown in signs.items())
+    ways = " or ".join(f"{sign} ({shown.sum():,.0f} {noun})" for sign, shown in signs.items())
     rule = f"{lesion.gene} counts as {lesion.kind} with {ways}."
     if unsure := calls.isna().sum():
-        rule += f" Lines that were not measured for this are on neither side: {unsure:,}."
+        rule += f" {noun.capitalize()} that were not measured for this are on neither side: {unsure:,}."
     return calls, rule
 
 
-def _signs(model: Model, lesion: Lesion) -> dict[str, pd.Series]:
+def _signs(tables: Measurements, counted: int, lesion: Lesion) -> dict[str, pd.Series]:
     """Whether each line shows each sign of a lesion that the model can see, by the sign in words."""
     gene, signs = lesion.gene, {}
-    mutations, copies, expression = (_measured(model, kind, gene) for kind in (MUTATION, COPY_NUMBER, EXPRESSION))
+    mutations, copies, expression = (
+        _measured(tables.get(kind), counted, gene) for kind in (MUTATION, COPY_NUMBER, EXPRESSION)
+    )
 
     def add(sign: str, values: pd.Series, is_shown: pd.Series) -> None:
         signs[sign] = is_shown.astype(float).where(values.notna())
@@ -93,7 +108,7 @@ def _signs(model: Model, lesion: Lesion) -> dict[str, pd.Series]:
     if copies is not None and lesion.kind == AMPLIFIED:
         add("over twice the neutral copy number", copies, copies > COPY_CUT)
     if expression is not None and lesion.kind != MUTATED:
-        if model.expression.iloc[0].max() > HIGHEST_LOG:
+        if tables[EXPRESSION].iloc[0].max() > HIGHEST_LOG:
             expression = np.log2(expression.clip(lower=0) + 1)
         scores, far = _robust_scores(expression), f"expression {EXPRESSION_CUT} robust standard deviations"
         if lesion.kind == LOST:
@@ -103,9 +118,8 @@ def _signs(model: Model, lesion: Lesion) -> dict[str, pd.Series]:
     return signs
 
 
-def _measured(model: Model, kind: str, gene: str) -> pd.Series | None:
-    table = model.dataset.measurements.get(kind)
-    if table is None or gene not in table or table[gene].iloc[: len(model.folds)].isna().all():
+def _measured(table: pd.DataFrame | None, counted: int, gene: str) -> pd.Series | None:
+    if table is None or gene not in table or table[gene].iloc[:counted].isna().all():
         return None
     return table[gene]
 

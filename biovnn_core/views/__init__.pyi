@@ -1,4 +1,5 @@
 from . import bench as bench
+from . import cohorts as cohorts
 from . import drivers as drivers
 from . import drugs as drugs
 from . import genes as genes

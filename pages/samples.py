@@ -1,5 +1,7 @@
 """Predictions for the user's own samples, which stay in this session's memory."""
 
+from functools import partial
+
 import streamlit as st
 
 from biovnn_core import views
@@ -53,6 +55,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with downloads:
     name = charts.file_name("predictions", model.provenance)
     tables.download("All predictions", lambda: chart_csv(model.predict(samples), model.provenance), f"{name}.csv")
+    if model.has_values.any():
+        values = partial(views.samples.intervals, model, samples)
+        tables.download("All values", lambda: chart_csv(values(), model.provenance), f"{name}_values.csv")
 
 with explained():
     if tab == "overview":

@@ -59,6 +59,12 @@ class PredictedCohort:
             table.loc[self.samples.findings.index[rows]] = mean_probability(self.model.final, inputs)
         return table
 
+    @cached_property
+    def typical(self) -> pd.Series:
+        """Each target's mean probability in the screened cell lines."""
+        ranked = ranked_dependencies(self.model, self.model.profile(self.model.lines.index[0]))
+        return ranked["typical"].reindex(self.predictions.columns)
+
     @property
     def is_drug(self) -> pd.Series:
         """For each target, whether it is a drug."""
@@ -94,7 +100,7 @@ class PredictedCohort:
     @cached_property
     def against_lines(self) -> pd.DataFrame:
         """By target, the highest ``excess`` first: the means ``in_cohort`` and in lines, and any ``caveat``."""
-        typical = self.model.predictions.iloc[: len(self.model.folds)].mean()
+        typical = self.typical
         table = pd.DataFrame({"in_cohort": self.predictions.mean(), "typical": typical})
         table["excess"], table["auroc"] = table["in_cohort"] - typical, self.model.targets["auroc"]
         rest = self.without_infiltrate.mean() - typical

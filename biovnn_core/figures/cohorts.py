@@ -131,7 +131,7 @@ def sample_map(table: pd.DataFrame, groups: pd.Series | None) -> Chart:
     largest = lines["lineage"][lines["lineage"] != UNKNOWN].value_counts().index[:NAMED_LINEAGES]
     nearest = samples["lineage"][samples["lineage"] != UNKNOWN].value_counts(normalize=True).head(3)
     centres = lines.groupby("lineage")[["PC1", "PC2"]].median().loc[nearest.index.union(largest, sort=False)]
-    gaps = (0.13 * np.ptp(table["PC1"]), 0.04 * np.ptp(table["PC2"]))
+    gaps = (0.22 * np.ptp(table["PC1"]), 0.04 * np.ptp(table["PC2"]))
     labels = point_labels(centres["PC1"], centres["PC2"], gaps=gaps, count=NAMED_LINEAGES)
     shares = ", ".join(f"{lineage} for {share:.0%}" for lineage, share in nearest.items())
     return Chart(

@@ -26,7 +26,7 @@ def prediction_volcano(table: pd.DataFrame, title: str, *, drugs: bool = False) 
     found = (shown["q"] < FDR) & (shift.abs() >= LEAST_DIFFERENCE)
     word = "sensitive" if drugs else "needed"
     kinds = [
-        ("Little or no difference", ~found, GREY),
+        ("No clear difference", ~found, GREY),
         (f"Less {word}", found & (shift < 0), BLUE),
         (f"More {word}", found & (shift > 0), ORANGE),
     ]
@@ -42,7 +42,7 @@ def prediction_volcano(table: pd.DataFrame, title: str, *, drugs: bool = False) 
         )
         for name, kept, colour in kinds
     ]
-    first = shown["score"][found].abs().sort_values(ascending=False).index
+    first = shown["score"].abs().sort_values(ascending=False).index
     reach = 1.15 * float(np.max(shift.abs().to_numpy(), initial=0.1))
     return Chart(
         title,
@@ -55,7 +55,7 @@ def prediction_volcano(table: pd.DataFrame, title: str, *, drugs: bool = False) 
             y={"title": "−log₁₀ p (Mann-Whitney test)"},
             shapes=[guide(x=0)],
             showlegend=True,
-            annotations=point_labels(shift[first], height[first], gaps=(0.22 * reach, 0.05 * height.max())),
+            annotations=point_labels(shift[first], height[first], gaps=(0.27 * reach, 0.05 * height.max())),
         ),
         table,
     )

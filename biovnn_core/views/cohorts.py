@@ -68,10 +68,9 @@ def comparison(
 
 def by_group(cohort: PredictedCohort, target: str, column: str | pd.Series) -> Chart:
     """One target's predictions by an annotation, or by any groups of the samples."""
-    model = cohort.model
-    target = find_target(model, target)
+    target = find_target(cohort.model, target)
     groups = grouping(cohort.groups, column) if isinstance(column, str) else column
-    typical = float(model.predictions[target].iloc[: len(model.folds)].mean())
+    typical = float(cohort.typical[target])
     return contrasts.target_by_group(cohort.predictions[target], groups, typical, drugs=cohort.is_drug[target])
 
 

@@ -37,7 +37,7 @@ def overview(cohort: PredictedCohort) -> None:
                 max_selections=MOST_TRACKS,
                 on_change=lambda: address.put(tracks="\n" + "\n".join(st.session_state["pick_tracks"])),
             )
-        drugs = _drugs(cohort)
+        drugs = pickers.screen(cohort.model)
     tracks = _tracks(cohort)
     with explained():
         parts.show(model, views.cohorts.heat_map(cohort, tracks, drugs=drugs), "heat_map", TARGET)
@@ -71,7 +71,7 @@ def groups(cohort: PredictedCohort) -> None:
                 f"{title}={one}": f"{title} = {one} ({size})" for one, size in others[title].value_counts().items()
             }
         against = _pick("Against", "against", list(options), name=options.__getitem__)
-        drugs = _drugs(cohort)
+        drugs = pickers.screen(cohort.model)
     choices = f"{column.name}={value}", None if against == REST else against
     left, right = st.columns([3, 2], gap="medium")
     chart = None
@@ -108,7 +108,7 @@ def outstanding(cohort: PredictedCohort) -> None:
     """One sample against its cohort, beside the same against the cell lines."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sample = pickers.sample(cohort.samples)
-        drugs = _drugs(cohort)
+        drugs = pickers.screen(cohort.model)
     both = views.cohorts.outstanding(cohort, sample, drugs=drugs)
     for column, chart, key in zip(st.columns(2, gap="medium"), both, ["in_cohort", "in_lines"], strict=True):
         with column:
@@ -142,11 +142,6 @@ def _tracks(cohort: PredictedCohort) -> list[str]:
     if chosen is None:
         return list(cohort.groups.columns[: views.cohorts.TRACKS])
     return [title for title in chosen.split("\n") if title in cohort.groups]
-
-
-def _drugs(cohort: PredictedCohort) -> bool:
-    kinds = views.cohorts.kinds(cohort)
-    return address.switch("Drugs instead of genes", "drugs") if len(kinds) > 1 else kinds[0]
 
 
 def _pick(label: str, key: str, options: Sequence[str], **settings: Any) -> str:

@@ -79,11 +79,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
         within_lineage = not address.switch("Ignore lineage", "across", help=WHY_LINEAGE)
     else:
         within_lineage = address.switch("Hold lineage equal", "stratified", help=WHY_LINEAGE)
-    druggable = bool(model.druggable) and address.switch("Druggable only", "druggable")
+    drugs = pickers.screen(model)
+    druggable = bool(model.druggable) and not drugs and address.switch("Druggable only", "druggable")
 for note in notes:
     st.warning(plain(note))
 chart, lost = comparison(
-    model, lines, None if against == REST else against, groups, druggable=druggable, within_lineage=within_lineage
+    model,
+    lines,
+    None if against == REST else against,
+    groups,
+    druggable=druggable,
+    drugs=drugs,
+    within_lineage=within_lineage,
 )
 for note in lost:
     st.warning(plain(note))

@@ -8,7 +8,7 @@ import typer
 import biovnn_core
 from biovnn_core import views
 from biovnn_core.cli.samples import CopyNumber, LengthBias, Mutations, Shrink, Tissue, Traits
-from biovnn_core.cli.shared import Name, open_model, say, write, write_table
+from biovnn_core.cli.shared import Name, open_model, say, write
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command()
-def cohort(
+# Under this name, its output is checked as a report's is.
+@app.command("cohort")
+def report(
     name: Name,
     files: Annotated[list[Path], typer.Argument(help="Expression of your samples, in any unit.")],
     out: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],
@@ -27,7 +28,6 @@ def cohort(
     where: Annotated[list[str] | None, typer.Option(help="COLUMN=VALUE: a group to compare. May be repeated.")] = None,
     against: Annotated[str | None, typer.Option(help="COLUMN=VALUE. By default, the others that have a value.")] = None,
     screen: Annotated[Path | None, typer.Option(help="Your own CRISPR screen of any of the samples.")] = None,
-    agreement: Annotated[Path | None, typer.Option(help="Also write the table of agreement with --screen.")] = None,
     mutations: Mutations = None,
     copy_number: CopyNumber = None,
     traits: Traits = None,
@@ -36,8 +36,8 @@ def cohort(
     shrink: Shrink = True,
 ) -> None:
     """Your samples clustered, mapped and compared by group, as one offline HTML file."""
-    if (agreement and not screen) or (against and not where):
-        raise InputError("--agreement needs --screen, and --against needs --where.")
+    if against and not where:
+        raise InputError("--against needs --where, to name the group that is set against it.")
     model = open_model(name)
     genotype = {"mutations": mutations, "copy_number": copy_number, "traits": traits}
     read = read_cohort_files(model, files, metadata, **genotype, tissue=tissue, length_bias=length_bias, shrink=shrink)
@@ -45,8 +45,6 @@ def cohort(
     if own:
         say("\n".join(own.notes))
     write(views.cohorts.cohort_report(read, where or (), against=against, screen=own), out)
-    if own and agreement:
-        write_table(model, biovnn_core.screen_agreement(own), agreement)
 
 
 def read_cohort_files(model: "Model", files: list[Path], metadata: Path | None, **options: Any) -> "PredictedCohort":

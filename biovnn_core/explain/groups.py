@@ -106,7 +106,8 @@ def group_differences(model: Model, group: Group, other: Group, *, within_lineag
     table["drugs"] = model.targets["drugs"].reindex(table.index, fill_value="")
     strength = -np.log(table["p"].clip(lower=1e-300)) * np.sign(table["difference"])
     table = table.rename_axis("gene").assign(strength=strength)
-    return table.sort_values(["strength", "difference"], ascending=False).drop(columns="strength")
+    table = table.sort_values(["strength", "difference"], ascending=False).drop(columns="strength")
+    return table.sort_index(key=lambda names: names.isin(model.measured.drugs), kind="stable")
 
 
 @cached
@@ -142,6 +143,8 @@ def compare_group(
     within_lineage: bool | None = None,
 ) -> pd.DataFrame:
     """Each screened gene's dependency in one group of lines against another, the group's strongest first.
+
+    Any drugs follow the genes, and for them "dependent" means sensitive.
 
     Names that fit no screened line are left out, and a warning lists them.
 

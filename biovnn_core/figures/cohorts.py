@@ -82,7 +82,7 @@ def heat_map(predictions: pd.DataFrame, tracks: pd.DataFrame, *, drugs: bool = F
             height=plot_height + 22 * legend_rows + (150 if is_named else 40),
             showlegend=bool(legend_rows),
         ),
-        tracks.join(predictions[shown.index], lsuffix=" (annotation)").loc[shown.columns].rename_axis("sample"),
+        tracks.add_suffix(" (annotation)").join(predictions[shown.index]).loc[shown.columns].rename_axis("sample"),
     )
 
 

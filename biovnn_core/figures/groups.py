@@ -8,16 +8,18 @@ from biovnn_core.figures.targets import point_labels
 from biovnn_core.numerics.statistics import FDR
 
 
-def volcano(table: pd.DataFrame, title: str, *, within_lineage: bool = False, rule: str = "") -> Chart:
+def volcano(
+    table: pd.DataFrame, title: str, *, within_lineage: bool = False, rule: str = "", drugs: bool = False
+) -> Chart:
     """Effect size against significance, from ``compare_group``. ``rule`` says how the group was chosen."""
     tested = table.dropna(subset="p").sort_values("p")
     height = -np.log10(tested["p"].clip(lower=1e-300))
     found, more = tested["q"] < FDR, tested["difference"] > 0
-    traces = []
+    traces, word = [], "sensitive" if drugs else "needed"
     for name, kept, colour in [
         ("No difference", ~found, GREY),
-        ("Less needed", found & ~more, BLUE),
-        ("More needed", found & more, ORANGE),
+        (f"Less {word}", found & ~more, BLUE),
+        (f"More {word}", found & more, ORANGE),
     ]:
         rows, name = tested[kept], f"{name} ({kept.sum():,})"
         if colour == GREY:
@@ -30,15 +32,18 @@ def volcano(table: pd.DataFrame, title: str, *, within_lineage: bool = False, ru
         )
     held = "Lineage is held equal: the difference is a mean over lineages." if within_lineage else ""
     caption = (
-        "Measured dependencies, not predictions. Genes to the right are needed more often in the first group; coloured "
-        f"ones pass a false discovery rate of {FDR:.0%}."
+        "Measured responses, not predictions. The first group is more often sensitive to the drugs on the right"
+        if drugs
+        else "Measured dependencies, not predictions. Genes to the right are needed more often in the first group"
     )
+    caption += f"; coloured ones pass a false discovery rate of {FDR:.0%}."
+    called = "Sensitive" if drugs else "Dependent"
     return Chart(
         title,
         " ".join(filter(None, [rule, held, caption])),
         figure(
             traces,
-            x={"title": "Dependent share in the group, less that in the other", "range": [-1.05, 1.05]},
+            x={"title": f"{called} share in the group, less that in the other", "range": [-1.05, 1.05]},
             y={
                 "title": "−log₁₀ p (exact test within lineages)" if within_lineage else "−log₁₀ p (Fisher's exact test)"
             },

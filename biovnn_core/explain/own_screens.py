@@ -36,7 +36,7 @@ class OwnScreen:
         table = ranked[["predicted", "typical", "excess", "caveat"]].assign(
             measured=self.outcome.values.loc[sample], dependent=self.outcome.calls.loc[sample] == 1
         )
-        table = table.dropna(subset="measured")
+        table = table.dropna(subset="measured").astype({"dependent": bool})
         eligible = (table["caveat"] == "") & (table["excess"] > LEAST_EXCESS)
         return table.assign(picked=eligible & (eligible.cumsum() <= PICKS))
 

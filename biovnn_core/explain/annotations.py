@@ -23,7 +23,8 @@ def sample_groups(samples: Samples, metadata: Metadata | None = None) -> tuple[p
 
     The columns of ``metadata`` come first, then those that the expression files carried, then genotype.
     """
-    names, notes, tables = samples.coverage.index, [], {}
+    names, tables = samples.coverage.index, {}
+    notes: list[str] = []
     if metadata is not None:
         tables["table"] = _read(metadata, names, notes)
     if len(samples.annotations.columns):

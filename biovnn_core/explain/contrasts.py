@@ -67,7 +67,8 @@ def _find(cohort: PredictedCohort, choice: Choice, notes: list[str]) -> tuple[Si
         calls = calls[names]
         return Side(f"{choice.gene} {choice.kind}", names[calls == 1]), Side(f"not {choice.kind}", names[calls == 0])
     if not isinstance(choice, str):
-        listed = match_samples("The list", pd.DataFrame({"listed": 1}, list(dict.fromkeys(choice))), names, said := [])
+        said: list[str] = []
+        listed = match_samples("The list", pd.DataFrame({"listed": 1}, list(dict.fromkeys(choice))), names, said)
         notes += said[1:]  # The first says that the list lacks samples, as any group does.
         is_listed = listed["listed"].notna()
         return Side("Listed samples", names[is_listed]), Side("the rest", names[~is_listed])

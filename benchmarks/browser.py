@@ -86,7 +86,7 @@ def session(name: str) -> dict[str, float]:
                     tab.click()
                 tab.press("The gene's pathways")
             with timed("whole hierarchy"):
-                tab.press("All")
+                tab.press("Full list")
             tab.visit("Cell line")
             for line in lines:
                 with timed("other interaction"):

@@ -41,6 +41,7 @@ from .explain.states import line_states as line_states
 from .explain.states import pathway_states as pathway_states
 from .explain.states import state_map as state_map
 from .explain.what_if import what_if as what_if
+from .figures.export import save_figure as save_figure
 from .model.model import Model as Model
 from .reference.knowledge import read_reference as read_reference
 from .runs.additions import add_reference as add_reference

@@ -1,12 +1,16 @@
 """What every command's outputs must pass before any work is done."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterator
 from functools import wraps
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
+import typer
+
+from biovnn_core.cli.shared import FigureFile
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.paths import expand_home, models_dir, runs_dir
 
@@ -19,9 +23,13 @@ def _check_table_name(path: Path) -> None:
 
 def _check_page_name(path: Path) -> None:
     if path.suffix.lower() not in ("", ".html", ".htm"):
-        raise InputError(
-            f"{path.name} would hold HTML, so end its name in .html. The dashboard exports SVG, PNG and PDF."
-        )
+        raise InputError(f"{path.name} would hold HTML, so end its name in .html.")
+
+
+def _check_figure_name(path: Path) -> None:
+    from biovnn_core.figures.export import figure_format
+
+    figure_format(path)
 
 
 # The options that name outputs, in any command or in one, with the check of each one's format.
@@ -30,14 +38,23 @@ OUTPUTS = {
     "out": _check_table_name,
     "spread": _check_table_name,
     "effect": _check_table_name,
-    "figure": _check_page_name,
+    "figure": _check_figure_name,
 }
 OUTPUTS_OF = {"evaluate": {"genes": _check_table_name}, "report": {"out": _check_page_name}}
+# Each option's type, its help and its default.
+FIGURE_OPTIONS = {
+    "figure": (Path | None, "Also write the figure: .svg, .png, .pdf or offline .html.", None),
+    "width": (Literal["one-column", "two-column"], "The figure's width: 89 or 183 mm.", "two-column"),
+    "title": (bool, "Print the figure's title. It is always in the metadata.", True),
+    "source_line": (bool, "Print the line that names the model. It is always in the metadata.", True),
+}
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
     """The command, with ``~`` expanded in its paths, and refusing any output that would destroy or mislead."""
     checks = OUTPUTS | OUTPUTS_OF.get(command.__name__, {})
+    if "figure" in inspect.signature(command).parameters:
+        command = _with_figure_options(command)
 
     @wraps(command)
     def run(**options: Any) -> None:
@@ -49,6 +66,22 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         _check_places({option: path for option, path in outputs.items() if not _is_stream(path)}, inputs)
         command(**options)
 
+    return run
+
+
+def _with_figure_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with ``FIGURE_OPTIONS`` gathered into its ``figure``."""
+
+    @wraps(command)
+    def run(*, figure: Path | None, width: str, title: bool, source_line: bool, **options: Any) -> None:
+        command(figure=FigureFile(figure, width, title, source_line) if figure else None, **options)
+
+    parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "figure"]
+    for name, (kind, words, default) in FIGURE_OPTIONS.items():
+        option = Annotated[kind, typer.Option(help=words, dir_okay=False)]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=option))
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,7 +28,20 @@ Out = Annotated[
         dir_okay=False,
     ),
 ]
-Figure = Annotated[Path | None, typer.Option(help="Also write the figure, as offline HTML.", dir_okay=False)]
+
+
+@dataclass(frozen=True)
+class FigureFile:
+    """Where a command's figure goes, and how it looks."""
+
+    path: Path
+    width: str
+    title: bool
+    source: bool
+
+
+# A command with a ``figure`` of this type gets the options of ``guard.FIGURE_OPTIONS``.
+Figure = FigureFile | None
 
 
 def say(message: str) -> None:
@@ -102,13 +116,15 @@ def write_matrix(model: "Model", table: "pd.DataFrame", out: Path | None) -> Non
     _write_as_named(table.rename_axis("sample (simulated model)" if model.manifest.simulated else "sample"), out)
 
 
-def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Path | None) -> None:
+def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Figure) -> None:
     """Write a chart's table, and its figure if that was asked for."""
-    from biovnn_core.figures.export import to_html
+    from biovnn_core.figures.export import figure_file, figure_format
+    from biovnn_core.figures.printing import Look
 
     write_table(model, chart.table, out)
     if figure:
-        write(to_html(chart.title, model.provenance, [chart]), figure)
+        look = Look(figure.width, figure.title, figure.source)
+        write(figure_file(chart, model.provenance, figure_format(figure.path), look), figure.path)
 
 
 def print_table(table: "pd.DataFrame") -> None:

@@ -1,7 +1,7 @@
 """A figure with its words and its numbers, and the look that all figures share."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -21,8 +21,9 @@ DIVERGING = [[0.0, "#0072B2"], [0.5, "#E6E6E6"], [1.0, "#D55E00"]]
 SEQUENTIAL = [[0.0, "#E6E6E6"], [1.0, "#D55E00"]]
 GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
-PRINTED_WIDTH = 80
 HOVER = "%{hovertext}<extra></extra>"
+# The two ends of each zoomed axis, by its name in Plotly's layout.
+Ranges = dict[str, list[float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,8 @@ class Chart:
     """A Plotly figure as a ``spec``, a ``caption`` that says how to read it, and the ``table`` that it was drawn from.
 
     A point's ``customdata`` is the id of what it stands for; a heat map lists its rows' ids in ``meta``.
-    ``network`` is a pyvis twin of the figure, to browse in its place.
+    ``network`` is a pyvis twin of the figure, to browse in its place. A figure whose arrangement depends on
+    its size has ``for_print``, which lays it out again for a width in pixels and the zoomed ranges.
     """
 
     title: str
@@ -38,6 +40,7 @@ class Chart:
     spec: dict[str, Any]
     table: pd.DataFrame
     network: Any = None
+    for_print: Callable[[int, Ranges], dict[str, Any]] | None = None
 
     @property
     def figure(self) -> go.Figure:
@@ -72,13 +75,10 @@ def figure(
     def styled(settings: dict[str, Any]) -> dict[str, Any]:
         return axis | settings | {"title": {"text": settings.get("title", ""), "standoff": 8, "font": {"size": 13}}}
 
-    y = dict(y)
-    printed = y.pop("printed", [])
     # Margins grow to fit their labels, but only by drawing everything again, so start with enough.
     left = 12 + 7 * max(map(len, y["ticktext"]), default=0) if "ticktext" in y else 66 if y.get("title") else 10
     shared = {
         "template": {},
-        "meta": printed,
         "height": height,
         "font": {"family": FONT, "size": 13},
         "margin": {"l": left, "r": 16, "t": top, "b": 52 if x.get("title") else 10},
@@ -100,23 +100,31 @@ def figure(
     return {"data": list(traces), "layout": shared | layout}
 
 
+class Cut(str):
+    """Text that was cut for the page. An export prints the ``whole`` of it."""
+
+    whole: str
+
+
 def text(value: object, *, width: int | None = None) -> str:
     """Any name as Plotly text, never as markup, cut to a width."""
     plain = str(value)
-    return html.escape(plain if width is None or len(plain) <= width else plain[: width - 1] + "…", quote=False)
+    if width is None or len(plain) <= width:
+        return html.escape(plain, quote=False)
+    cut = Cut(text(plain[: width - 1] + "…"))
+    cut.whole = text(plain)
+    return cut
 
 
 def named_rows(names: Iterable[object], *, width: int = 42) -> dict[str, Any]:
     """An axis with a name at each of 0, 1, 2…, from the top. Unlike categories, names may repeat.
 
-    Names are cut to ``width`` on a page; an export has room for more.
+    Names are cut to ``width`` on a page; an export has them whole.
     """
-    names = list(names)
     labels = [text(name, width=width) for name in names]
     return {
         "tickvals": list(range(len(labels))),
         "ticktext": labels,
-        "printed": [text(name, width=PRINTED_WIDTH) for name in names],
         "range": [len(labels) - 0.4, -0.6],
         "showgrid": False,
     }

@@ -1,5 +1,6 @@
-"""The hierarchy as an indented graph, which stays readable however many pathways are open."""
+"""The hierarchy as an indented list, which stays readable however many pathways are open, or whole as a graph."""
 
+import textwrap
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
@@ -8,11 +9,15 @@ import numpy as np
 import pandas as pd
 from plotly.colors import sample_colorscale
 
-from biovnn_core.figures.chart import DIVERGING, GREY, SEQUENTIAL, Chart, figure, line, points, text
+from biovnn_core.figures.chart import DIVERGING, GREY, SEQUENTIAL, Chart, Ranges, figure, headline, line, points, text
+from biovnn_core.figures.graph import BAR_ROOM, Graph, Mark, bursts
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 
 # In pixels.
 PANEL, ROW, INDENT, CHARACTER = 450, 24, 16, 6.6
+PRINTED_SIZE, PRINTED_LINE, PRINTED_INDENT, PRINTED_CHARACTER = 11, 14.5, 11, 5.8
+# A longer list fits no page.
+MOST_PRINTED_ROWS = 120
 
 
 def with_ancestors(hierarchy: Hierarchy, pathways: Iterable[str]) -> set[str]:
@@ -50,25 +55,65 @@ def hierarchy_chart(
     unit: str,
     selected: str | None = None,
 ) -> Chart:
-    """One graph for each column of ``values``, side by side, with its pathways coloured by that column."""
+    """One list for each column of ``values``, side by side, with its pathways coloured by that column."""
     rows = outline(hierarchy, shown)
-    signed = bool((values < 0).any(axis=None))
+    colours, colouring = _colours(values, rows.index, unit)
     values = values.loc[rows.index]
-    reach = float(values.abs().max(axis=None)) or 1.0
-    if signed:
+    caption = f"{colouring} Dashed edges lead from a second parent, and ▸ counts hidden children."
+
+    def listed(width: int, _: Ranges) -> dict[str, Any]:
+        return _figure(rows, _second_edges(hierarchy, rows), values, colours, width)
+
+    def mapped(width: int, ranges: Ranges) -> dict[str, Any]:
+        return Graph(bursts(rows), _second_edges(hierarchy, rows), values, colours, []).for_print(width, ranges)
+
+    fits = len(rows) <= MOST_PRINTED_ROWS
+    return Chart(
+        title,
+        caption if fits else f"{caption} So long a list is exported as a graph.",
+        listed(PANEL * len(values.columns), {}),
+        pd.concat([rows[["name", "parent"]], values], axis=1),
+        _network(_layout(hierarchy, rows, values), colours, selected),
+        listed if fits else mapped,
+    )
+
+
+def graph_chart(
+    hierarchy: Hierarchy, values: pd.DataFrame, marks: list[Mark], *, title: str, unit: str, selected: str | None = None
+) -> Chart:
+    """Every pathway, in a panel for each column of ``values``."""
+    rows = outline(hierarchy, hierarchy.names)
+    nodes = bursts(rows)
+    colours, colouring = _colours(values, nodes.index, unit)
+    graph = Graph(nodes, _second_edges(hierarchy, rows), values, colours, marks)
+    marked = {mark.name: nodes.index.isin(mark.pathways) for mark in marks}
+    return Chart(
+        title,
+        f"Each burst is a top-level pathway, with its descendants in rings around it. {colouring}",
+        graph.on_page(selected),
+        nodes[["name", "parent", "x", "y"]].join(values).assign(**marked),
+        for_print=graph.for_print,
+    )
+
+
+def _colours(values: pd.DataFrame, shown: pd.Index, unit: str) -> tuple[dict[str, Any], str]:
+    """A marker's colour scale and bar for the shown rows, and the sentence that describes them."""
+    reach = float(values.loc[shown].abs().max(axis=None)) or 1.0
+    if (values < 0).any(axis=None):
         colours = {"colorscale": DIVERGING, "cmin": -reach, "cmax": reach}
         colouring = f"from blue ({-reach:.2g}) through grey to orange (+{reach:.2g})"
     else:
         colours = {"colorscale": SEQUENTIAL, "cmin": 0, "cmax": reach}
         colouring = f"from grey (0) to orange ({reach:.3g})"
-    layout = _layout(hierarchy, rows, values)
-    return Chart(
-        title,
-        f"Colour is {unit}, {colouring}. Dashed edges lead from a second parent, and ▸ counts hidden children.",
-        _figure(layout, colours, unit),
-        pd.concat([rows[["name", "parent"]], values], axis=1),
-        _network(layout, colours, selected),
-    )
+    bar = {"title": {"text": text(unit[:1].upper() + unit[1:]), "side": "top", "font": {"size": 12}}, "outlinewidth": 0}
+    bar |= {"orientation": "h", "thickness": 9, "lenmode": "pixels", "len": 280, "tickfont": {"size": 11}}
+    bar |= {"x": 0, "xanchor": "left", "y": 0, "yanchor": "top", "ypad": 4}
+    return colours | {"colorbar": bar}, f"Colour is {unit}, {colouring}."
+
+
+def _second_edges(hierarchy: Hierarchy, rows: pd.DataFrame) -> list[tuple[str, str]]:
+    parent = rows["parent"].to_dict()
+    return [(up, down) for up, down in hierarchy.relations if up in parent and down in parent and parent[down] != up]
 
 
 class Layout(NamedTuple):
@@ -99,44 +144,64 @@ def _label(name: str, hidden: int, width: int) -> str:
     return (name if len(name) <= width else name[: max(width - 1, 1)] + "…") + more
 
 
-def _figure(layout: Layout, colours: dict[str, Any], unit: str) -> dict[str, Any]:
-    """The layout in Plotly, for exports."""
-    nodes, traces = layout.nodes, []
-    x, y = nodes["x"].to_dict(), nodes["y"].to_dict()
-    for second, dash in [(False, "solid"), (True, "dot")]:
-        edges = [(up, down) for up, down, dashed in layout.edges if dashed == second]
-        across = np.ravel([(x[up], x[up], x[down], np.nan) for up, down in edges])
-        along = np.ravel([(y[up], y[down], y[down], np.nan) for up, down in edges])
-        traces.append(line(across, along, dash=dash))
-    bar = {
-        "title": {"text": unit, "side": "right", "font": {"size": 12}},
-        "thickness": 12,
-        "lenmode": "pixels",
-        "len": 260,
-        "y": 1,
-        "yanchor": "top",
-    }
-    marker: dict[str, Any] = colours | {
-        "color": nodes["value"],
-        "size": 13,
-        "line": {"color": GREY, "width": 1},
-        "colorbar": bar,
-    }
-    dots = points(
-        nodes.set_index("pathway_id"), nodes["x"], nodes["y"], name="", colour=GREY, hover=nodes["hover"], **marker
+def _figure(
+    rows: pd.DataFrame, second_edges: list[tuple[str, str]], values: pd.DataFrame, colours: dict[str, Any], width: int
+) -> dict[str, Any]:
+    """The list for exports, a pixel to a unit. Names are wrapped, and several columns of values stand beside them."""
+    room, several = width - 30, len(values.columns) > 1
+    left = 20 * len(values.columns) + 4 if several else 0
+    x = left + PRINTED_INDENT * rows["indent"]
+    names = [
+        textwrap.wrap(name, max(int((room - start - 24) / PRINTED_CHARACTER), 12))
+        for name, start in zip(rows["name"], x, strict=True)
+    ]
+    heights = pd.Series([PRINTED_LINE * len(name) + 2 for name in names], rows.index)
+    y = heights.cumsum() - heights / 2
+
+    def elbows(edges: Iterable[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray]:
+        corners = [[(x[up], y[up]), (x[up], y[down]), (x[down], y[down]), (np.nan, np.nan)] for up, down in edges]
+        across, along = np.reshape(corners, (-1, 2)).T
+        return across, along
+
+    labels = {"type": "scatter", "mode": "text", "x": x + 7, "y": y, "textposition": "middle right"}
+    labels |= {"text": ["<br>".join(map(text, name)) for name in names], "textfont": {"size": PRINTED_SIZE}}
+    traces = [
+        line(*elbows(zip(rows["parent"][1:], rows.index[1:], strict=True)), width=0.7),
+        line(*elbows(second_edges), name="Second parent", width=0.7, dash="dot"),
+        labels | {"hoverinfo": "skip", "showlegend": False},
+    ]
+    notes, heads = [], []
+    for place, (heading, column) in enumerate(values.items()):
+        look: dict[str, Any] = colours | {
+            "color": column,
+            "size": 11,
+            "showscale": place == 0,
+            "line": {"color": GREY, "width": 0.7},
+        }
+        hover = rows["name"] + column.map(": {:.3g}".format)
+        if several:
+            # A lettered column for each line, so that a pathway's values can be compared at a glance.
+            letter, across = chr(ord("A") + place), np.full(len(rows), 20 * place)
+            look |= {"symbol": "square", "size": 14}
+            notes.append({"x": 20 * place, "y": -9, "text": f"<b>{letter}</b>", "showarrow": False})
+            heads.append(f"{letter}: {heading}")
+        else:
+            across = x.to_numpy()
+            heads.append(str(heading))
+        traces.append(points(rows, across, y, name="", colour=GREY, hover=hover, **look) | {"showlegend": False})
+    notes.append(headline(heads) | {"text": "<br>".join(f"<b>{text(head)}</b>" for head in heads)})
+    top, (first, last) = 6 + 17 * len(heads), (-20 if several else -4, heights.sum() + 4)
+    spec = figure(
+        traces,
+        x={"visible": False, "range": [-10, room - 10]},
+        y={"visible": False, "range": [last, first]},
+        height=round(last - first + top + BAR_ROOM - 20),
+        top=top,
+        showlegend=bool(second_edges),
+        annotations=notes,
     )
-    labels = {"mode": "markers+text", "text": nodes["label"].map(text), "textposition": "middle right"}
-    return figure(
-        [*traces, dots | labels | {"textfont": {"size": 12}}],
-        x={"visible": False, "range": [-14, PANEL * len(layout.headings)]},
-        y={"visible": False, "range": [nodes["y"].max() + ROW, -1.6 * ROW]},
-        height=max(int(nodes["y"].max()) + 4 * ROW, 280),
-        showlegend=False,
-        annotations=[
-            {"x": left - 8, "y": -ROW, "text": f"<b>{text(name)}</b>", "showarrow": False, "xanchor": "left"}
-            for left, name in layout.headings.items()
-        ],
-    )
+    spec["layout"]["margin"] |= {"b": BAR_ROOM - 20, "autoexpand": False}
+    return spec
 
 
 def _network(layout: Layout, colours: dict[str, Any], selected: str | None) -> Any:

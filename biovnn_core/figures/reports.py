@@ -4,6 +4,7 @@ from html import escape
 
 from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.export import chart_html, html_page
+from biovnn_core.figures.printing import Look
 
 Part = Chart | Table | str
 
@@ -11,7 +12,7 @@ Part = Chart | Table | str
 def report_html(title: str, provenance: str, parts: list[Part]) -> bytes:
     """The parts one below another, under a title and their source."""
     sections = "\n".join(f"<section>{_html(part, provenance)}</section>" for part in parts)
-    return html_page(title, f"<h1>{escape(title)}</h1><p class='note'>{escape(provenance)}</p>{sections}")
+    return html_page(title, provenance, f"<h1>{escape(title)}</h1><p class='note'>{escape(provenance)}</p>{sections}")
 
 
 def _html(part: Part, provenance: str) -> str:
@@ -20,7 +21,7 @@ def _html(part: Part, provenance: str) -> str:
     if part.table.empty:
         return f"<p>{escape(part.caption)}</p>"
     if isinstance(part, Chart):
-        return chart_html(part, provenance)
+        return chart_html(part, provenance, Look())
     rows = part.table.reset_index(drop=part.table.index.name is None)
     rows = rows[part.columns or rows.columns].rename(columns=lambda name: name.replace("_", " "))
     table = rows.to_html(index=False, na_rep="", float_format="{:.3g}".format)

@@ -4,6 +4,7 @@ from . import drivers as drivers
 from . import drugs as drugs
 from . import genes as genes
 from . import groups as groups
+from . import hierarchy as hierarchy
 from . import names as names
 from . import pathways as pathways
 from . import reactions as reactions

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import plotly
 import streamlit as st
@@ -12,7 +13,8 @@ from plotly.io.json import to_json_plotly
 from streamlit.components.v1 import declare_component
 
 from biovnn_core.figures.chart import Chart
-from biovnn_core.figures.export import PLOTLY_CONFIG, chart_csv, print_layout, svg_to_pdf, to_html
+from biovnn_core.figures.export import PLOTLY_CONFIG, chart_csv, figure_file
+from biovnn_core.figures.printing import Look, Screen, printed, table_in_view
 
 from ui import components
 from ui.messages import plain
@@ -44,7 +46,6 @@ def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[st
     data = {
         "figure": to_json_plotly(chart.spec),
         "config": PLOTLY_CONFIG,
-        "print": to_json_plotly(print_layout(chart, provenance)),
         "name": file_name(chart.title, provenance),
         "clickable": on_click is not None,
         "plotly": _script("plotly", Path(plotly.__file__).parent / "package_data" / "plotly.min.js"),
@@ -55,11 +56,7 @@ def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[st
         data["network"] = json.dumps({"nodes": chart.network.nodes, "edges": chart.network.edges})
         data["vis"] = _script("vis", max(Path(pyvis.__file__).parent.glob("templates/lib/vis-*/vis-network.min.js")))
     if request := st.session_state.get(key, {}).get("export"):
-        data["download"] = {
-            "id": request["id"],
-            "format": request["format"],
-            "content": base64.b64encode(_export(chart, provenance, request)).decode(),
-        }
+        data["reply"] = request | {"svg": None} | _reply(chart, provenance, request)
     result = components.mount(
         "chart", key=key, data=data, on_clicked_change=lambda: None, on_export_change=lambda: None
     )
@@ -67,12 +64,16 @@ def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[st
         on_click(result.clicked)
 
 
-def _export(chart: Chart, provenance: str, request: dict[str, str]) -> bytes:
-    if request["format"] == "pdf":
-        return svg_to_pdf(request["svg"])
-    if request["format"] == "csv":
-        return chart_csv(chart.table, provenance)
-    return to_html(chart.title, provenance, [chart])
+def _reply(chart: Chart, provenance: str, request: dict[str, Any]) -> dict[str, str]:
+    """The file's ``content`` or, where the browser has yet to draw it, the figure to ``draw``."""
+    kind, look, screen = request["format"], Look(**request["look"]), Screen(**request["screen"])
+    if kind == "csv":
+        content = chart_csv(table_in_view(chart, screen), provenance)
+    elif kind == "html" or "svg" in request:
+        content = figure_file(chart, provenance, kind, look, screen, request.get("svg"))
+    else:
+        return {"draw": to_json_plotly(printed(chart, provenance, look, screen))}
+    return {"content": base64.b64encode(content).decode()}
 
 
 @st.cache_resource(show_spinner=False)

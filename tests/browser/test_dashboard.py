@@ -182,7 +182,7 @@ def test_each_format_downloads_and_leaves_the_page_alone(tab, additive, tmp_path
     assert title in drawn
     assert additive.manifest.id[:8] in drawn
     assert "Simulated data" in drawn
-    assert struct.unpack(">I", files["png"].read_bytes()[16:20]) == (2700,)
+    assert struct.unpack(">I", files["png"].read_bytes()[16:20]) == pytest.approx((183 / 25.4 * 600,), abs=5)
     pdf = files["pdf"].read_bytes()
     assert pdf.startswith(b"%PDF")
     assert b"/Font" in pdf

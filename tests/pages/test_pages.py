@@ -98,7 +98,7 @@ def test_a_link_to_something_unknown_says_so_and_only_offers_another(stocked, ke
     assert "nonesuch" in words(app.warning)
     assert not app.subheader
     assert app.query_params[key] in ("nonesuch", ["nonesuch"])
-    assert "on the hierarchy" in words(app.button[0].click().run().subheader)
+    assert "on the whole hierarchy" in words(app.button[0].click().run().subheader)
 
 
 def test_a_real_gene_that_is_no_target_is_not_called_unknown(stocked):

@@ -1,11 +1,14 @@
 // Draws one chart: a Plotly figure, or its vis.js twin. Exports always come from the figure.
 
-const PNG_SCALE = 3
 const OUT_OF_VIEW_DELAY = 400
 const TALLEST_NETWORK = 720
 const NETWORK_MARGIN = 22
 
 const scripts = (window.biovnnScripts ??= {})
+// One choice of width, title and source line serves every chart.
+const look = (window.biovnnLook ??= { width: "two-column", title: true, source: true })
+// A click draws the graph anew, and must not lose the user's place in it.
+const zooms = (window.biovnnZooms ??= {})
 
 function load(address) {
   return (scripts[address] ??= new Promise((onload, onerror) =>
@@ -19,6 +22,21 @@ async function save(address, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60000)
 }
 
+// The names that are in view, and have room at this zoom.
+function showLabels(canvas, headings, labels) {
+  const { xaxis, yaxis } = canvas._fullLayout
+  const [[left, right], [bottom, top]] = [xaxis.range, yaxis.range]
+  const scale = xaxis._length / (right - left)
+  const fitting = labels.filter(
+    ({ from, size: [, height], note: { x, y } }) => from <= scale && left < x && x < right && top + height / scale < y && y < bottom,
+  )
+  const inside = ({ size: [width], note }) => {
+    const x = (note.x - left) * scale
+    return { ...note, xshift: Math.min(Math.max(x, width / 2), xaxis._length - width / 2) - x }
+  }
+  Plotly.relayout(canvas, { annotations: [...headings, ...fitting.map(inside)] })
+}
+
 function drawFigure(canvas, data, ink, click) {
   const figure = JSON.parse(data.figure)
   figure.layout.font.color = ink
@@ -28,13 +46,29 @@ function drawFigure(canvas, data, ink, click) {
   const config = { ...data.config, modeBarButtonsToRemove: remove, responsive: false }
   // Bars open one into the next, so a quick second click must not count as a double click.
   if (figure.data[0]?.type === "bar") config.doubleClickDelay = 1
-  Plotly.react(canvas, figure.data, figure.layout, config)
+  const labels = figure.layout.meta?.labels
+  delete figure.layout.meta
+  config.scrollZoom = Boolean(labels)
+  // Plotly.react would lose the points' labels when one figure replaces another.
+  Plotly.newPlot(canvas, figure.data, figure.layout, config)
   canvas.classList.remove("pointing")
   const idOf = ({ points: [point] }) => data.clickable && (point.customdata ?? point.data.meta?.[point.pointIndex[0]])
-  for (const event of ["plotly_click", "plotly_hover", "plotly_unhover"]) canvas.removeAllListeners(event)
   canvas.on("plotly_click", event => idOf(event) && click(idOf(event)))
   canvas.on("plotly_hover", event => canvas.classList.toggle("pointing", Boolean(idOf(event))))
   canvas.on("plotly_unhover", () => canvas.classList.remove("pointing"))
+  if (labels) {
+    const headings = [...figure.layout.annotations]
+    const bgcolor = getComputedStyle(canvas).getPropertyValue("--st-background-color")
+    for (const { note } of labels) Object.assign(note, { bgcolor, opacity: 0.88, font: { ...note.font, color: ink } })
+    canvas.on("plotly_relayout", change => {
+      if (change.annotations) return
+      zooms[data.name] = screenOf(canvas, data).ranges
+      showLabels(canvas, headings, labels)
+    })
+    const zoom = Object.entries(zooms[data.name] ?? {}).filter(([axis]) => axis in figure.layout)
+    if (zoom.length) Plotly.relayout(canvas, Object.fromEntries(zoom.map(([axis, range]) => [`${axis}.range`, [...range]])))
+    else showLabels(canvas, headings, labels)
+  }
   canvas.fit = () => Math.abs(canvas.clientWidth - canvas._fullLayout.width) > 1 && Plotly.relayout(canvas, { autosize: true })
 }
 
@@ -86,30 +120,49 @@ function drawNetwork(canvas, data, ink, click) {
   network.on("blurNode", () => canvas.classList.remove("pointing"))
 }
 
-async function exportChart(format, data, ask) {
-  const request = { format, id: Date.now() }
-  if (format === "csv" || format === "html") return ask(request)
-  await load(data.plotly)
-  const figure = JSON.parse(data.figure)
-  const { width, height } = Object.assign(figure.layout, JSON.parse(data.print))
-  if (format === "png") {
-    // Browsers cannot make a canvas of more than about 16,000 pixels a side.
-    const scale = Math.min(PNG_SCALE, 16000 / height)
-    return save(await Plotly.toImage(figure, { format, width, height, scale }), `${data.name}.png`)
+// The series that the user has hidden, and the axes that no longer span what they were drawn with.
+function screenOf(canvas, data) {
+  if (data.network || !canvas.layout) return {}
+  const drawn = JSON.parse(data.figure).layout
+  const same = (now, then) => then && now.every((end, place) => Math.abs(end - then[place]) < 1e-3 * Math.abs(then[1] - then[0]))
+  const zoomed = Object.entries(canvas.layout).filter(
+    ([name, axis]) => /^[xy]axis/.test(name) && axis.range && !axis.autorange && !same(axis.range, drawn[name]?.range),
+  )
+  return {
+    hidden: canvas.data.filter(trace => trace.visible === "legendonly").map(trace => trace.legendgroup || trace.name),
+    ranges: Object.fromEntries(zoomed.map(([name, axis]) => [name, axis.range])),
   }
-  const svg = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true })
-  if (format === "pdf") return ask({ ...request, svg })
-  return save(`data:image/svg+xml,${encodeURIComponent(svg)}`, `${data.name}.svg`)
+}
+
+// The server lays a figure out for print, this browser draws it, and the server makes the file.
+async function answer({ draw, content, ...request }, data, ask) {
+  if (content) return save(`data:application/octet-stream;base64,${content}`, `${data.name}.${request.format}`)
+  await load(data.plotly)
+  const figure = JSON.parse(draw)
+  const { width, height } = figure.layout
+  ask({ ...request, svg: await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true }) })
+}
+
+function showLook() {
+  for (const field of document.querySelectorAll(".biovnn-chart [name]")) {
+    field[field.type === "checkbox" ? "checked" : "value"] = look[field.name]
+  }
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const canvas = parentElement.querySelector(".canvas")
-  for (const button of parentElement.querySelectorAll("button")) {
-    button.onclick = () => exportChart(button.dataset.format, data, request => setTriggerValue("export", request))
+  const ask = request => setTriggerValue("export", { ...request, id: Date.now() })
+  for (const button of parentElement.querySelectorAll("button[data-format]")) {
+    button.onclick = () => ask({ format: button.dataset.format, look, screen: screenOf(canvas, data) })
   }
-  if (data.download && data.download.id !== canvas.delivered) {
-    canvas.delivered = data.download.id
-    save(`data:application/octet-stream;base64,${data.download.content}`, `${data.name}.${data.download.format}`)
+  parentElement.querySelector(".exports").onchange = ({ target }) => {
+    look[target.name] = target.type === "checkbox" ? target.checked : target.value
+    showLook()
+  }
+  showLook()
+  if (data.reply && data.reply.id !== canvas.answered) {
+    canvas.answered = data.reply.id
+    answer(data.reply, data, ask)
   }
 
   const ink = getComputedStyle(canvas).color

@@ -1,0 +1,67 @@
+"""The whole graph, and exports that follow the screen."""
+
+import os
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+from tests.driver import CHROMIUM, Tab, chromium, server
+
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
+
+
+@pytest.fixture(scope="module")
+def tab(shelf, tmp_path_factory):
+    folder = shutil.copytree(shelf, tmp_path_factory.mktemp("served") / "cache")
+    with server(folder) as (address, _), chromium() as browser:
+        tab = Tab(browser, address)
+        yield tab
+        assert tab.faults == []
+
+
+def test_a_click_on_the_zoomed_graph_opens_states_and_the_export_follows(tab, additive):
+    tab.open("hierarchy?model=additive&gene=ITGAV")
+    chart, hierarchy = tab.chart("whole_1"), additive.hierarchy
+    canvas, before = chart.locator(".canvas"), tab.choices["pathway"]
+    whole = canvas.evaluate("canvas => canvas.layout.xaxis.range")
+    tab.point("whole_1")
+    tab.page.mouse.wheel(0, -400)
+    zoomed = "([canvas, whole]) => `${canvas.layout.xaxis.range}` !== `${whole}` && !canvas._fullLayout._replotting"
+    tab.page.wait_for_function(zoomed, arg=[canvas.element_handle(), whole])
+    view = canvas.evaluate("canvas => canvas.layout.xaxis.range")
+    tab.point("whole_1")
+    tab.click()
+    assert tab.choices["pathway"] != before
+    assert f"ITGAV: states of {hierarchy.names[tab.choices['pathway']]}" in tab.text
+    assert canvas.evaluate("canvas => canvas.layout.xaxis.range") == pytest.approx(view, abs=1e-3)
+
+    chart.locator(".legend .traces", has_text="Holds ITGAV").click()
+    tab.page.wait_for_function(
+        "canvas => canvas.data.some(trace => trace.visible === 'legendonly')", arg=canvas.element_handle()
+    )
+    chart.get_by_text("Options").click()
+    chart.get_by_label("Source line").uncheck()
+    chart.get_by_label("Width of exports").select_option("one-column")
+    svg = ElementTree.parse(tab.download(chart.get_by_role("button", name="SVG"))[1]).getroot()
+    drawn = " ".join(words for text in svg.findall(".//{*}text") for words in text.itertext())
+    assert svg.get("width").startswith("89")
+    assert "Simulated data" in drawn
+    assert "Holds ITGAV" not in drawn
+    assert additive.manifest.id[:8] not in drawn
+    table = pd.read_csv(tab.download(chart.get_by_role("button", name="CSV"))[1])
+    assert table.loc[table["in_view"], "x"].between(*view).all()
+
+
+def test_the_open_levels_of_the_list_survive_a_reload(tab):
+    def rows():
+        return tab.chart("graph_1").locator(".canvas").evaluate("canvas => canvas.network.body.data.nodes.length")
+
+    tab.open("hierarchy?model=additive&gene=ITGAV&show=top")
+    closed = rows()
+    tab.node("graph_1", "R-HSA-1640170")
+    tab.click("pathway=R-HSA-1640170")
+    opened = rows()
+    tab.open(tab.page.url.removeprefix(f"{tab.address}/"))
+    assert rows() == opened > closed

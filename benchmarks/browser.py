@@ -17,6 +17,7 @@ from biovnn_core.storage import store
 from tests.driver import Tab, chromium, server
 
 GENES, SESSIONS = 12, 10
+VISITED = ("Targets", "Hierarchy", "Reactions", "Cell line", "Compare groups", "My samples", "Models", "Gene")
 # The page's own clock: from the key or click until the run has ended and every chart in view is drawn.
 STOPWATCH = """
 for (const event of ["keydown", "mouseup"]) addEventListener(event, () => (window.began = performance.now()), true)
@@ -62,7 +63,7 @@ def session(name: str) -> dict[str, float]:
                 times[kind].append(tab.page.evaluate("window.ended - window.began") / 1000)
 
             # A page's first visit also fetches its scripts, and is timed on its own.
-            for title in ("Hierarchy", "Reactions", "Cell line", "Compare groups", "My samples", "Models", "Gene"):
+            for title in VISITED:
                 with timed("first visit to a page"):
                     tab.visit(title)
             for gene in genes[:GENES]:

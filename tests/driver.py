@@ -15,6 +15,8 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
 PATIENCE = 60_000
+# Playwright's own way to block requests would switch the browser's cache off.
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 # Counts script runs as they end, so that a wait cannot be satisfied by the page from before a click.
 COUNT_RUNS = """
 window.runs = 0
@@ -26,6 +28,8 @@ SETTLED = """before => window.runs > before && document.querySelector("h1")
   && document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning"
   && !document.querySelector("[data-testid=stSkeleton], [data-stale=true], .canvas:not([data-drawn])")
   && [...document.querySelectorAll("[class*=st-key-chart_]")].every(chart => chart.querySelector(".canvas"))
+  && history.state?.shown
+  && [...document.querySelectorAll("[class*=st-key-ask_]")].every(box => box.querySelector("input")?.onkeydown)
   && [...document.querySelectorAll("[class*=st-key-search_]")].every(box => box.querySelector("input")?.value)"""
 
 
@@ -55,7 +59,7 @@ def server(cache, command=(sys.executable, "-m", "biovnn_core", "app"), **option
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", NO_OTHER_HOST])
         yield browser
         browser.close()
 
@@ -69,13 +73,19 @@ class Tab:
         self.context.set_default_timeout(PATIENCE)
         self.context.add_init_script(COUNT_RUNS)
         if guard:
-            self.context.route(lambda url: not url.startswith((address, "file:", "blob:", "data:")), self._refuse)
+            self.context.on("request", self._check)
+        self.start()
+
+    def start(self):
+        """Begin a new session with an empty history, but with the scripts that the browser has already fetched."""
+        for page in self.context.pages:
+            page.close()
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
 
-    def _refuse(self, route):
-        self.faults.append(f"outside request: {route.request.url}")
-        route.abort()
+    def _check(self, request):
+        if not request.url.startswith((self.address, "file:", "blob:", "data:")):
+            self.faults.append(f"outside request: {request.url}")
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
@@ -108,7 +118,11 @@ class Tab:
     def visit(self, title):
         with self.acting():
             self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
-            self.page.wait_for_function("title => document.querySelector('h1')?.innerText === title", arg=title)
+            self.page.wait_for_function("title => document.title.startsWith(title)", arg=title)
+
+    def back(self):
+        with self.acting():
+            self.page.go_back()
 
     def type_in(self, label, text):
         box = self.page.get_by_role("combobox", name=label, exact=True)

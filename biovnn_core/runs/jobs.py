@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from biovnn_core.model.model import Model
 
 DEMO = "demo"
+PAPER_DEMO = "demo-paper"
 # The fields of a job whose paths are folders.
 FOLDERS = ("folder", "reference")
 
@@ -98,6 +99,19 @@ def _with_paths(value: object, change: Callable[[Path], object]) -> object:
 def demo_job(name: str = DEMO, *, replace: bool = False) -> Job:
     """The model that the dashboard opens on until there is a real one."""
     return Job(name=name, settings=Settings(targets="all"), simulated=True, replace=replace)
+
+
+def paper_demo_job() -> Job:
+    """The paper's network on the demo's lines and its familiar genes.
+
+    With the paper's batches and patience, so few lines give it a handful of steps, and it stops at chance.
+    """
+    from biovnn_core.datasets.demo import FAMILIAR_TARGETS
+
+    settings = Settings(
+        architecture="paper", targets=FAMILIAR_TARGETS, folds=4, batch_size=32, max_epochs=45, patience=45
+    )
+    return Job(name=PAPER_DEMO, settings=settings, simulated=True)
 
 
 def run_folder(name: str) -> Path:

@@ -12,3 +12,4 @@ from . import readings as readings
 from . import reports as reports
 from . import samples as samples
 from . import screen as screen
+from . import search as search

@@ -1,7 +1,9 @@
-"""The view's choices live in the address, so that a link reproduces it."""
+"""The view's choices live in the address, so that a link, a reload and the back button reproduce it."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from urllib.parse import urlencode
+from uuid import uuid4
 
 import streamlit as st
 
@@ -10,18 +12,24 @@ from biovnn_core.common.errors import InputError, unknown
 from ui import components
 from ui.messages import NotFound
 
-# These follow the user from page to page. Any other key belongs to one page.
+# These follow the user from page to page. Any other key belongs to one page, which remembers it.
 CARRIED = ("model", "gene", "pathway", "line")
 # What was chosen under a key, and so is forgotten when the user changes that.
-OF_GENE = ("pathway", "feature", "within", "other")
+OF_GENE = ("pathway", "feature", "within", "other", "open", "closed")
 UNDER = {
-    "model": OF_GENE,
+    "model": (*OF_GENE, "scan"),
     "gene": OF_GENE,
     "line": ("within",),
     "sample": ("within",),
+    "show": ("open", "closed"),
     "by": ("value", "against"),
     "value": ("against",),
 }
+# The pages that are about one line or sample. Another one is explained by its own best gene.
+SUBJECTS = {"cell_line": "line", "samples": "sample"}
+# Even the gene that a user's own sample ranks first would tell on it, in the browser's history. So this page's
+# address holds a random name for its choices, which means nothing outside the session.
+PRIVATE = "samples"
 
 
 def _choices() -> dict[str, str]:
@@ -30,26 +38,61 @@ def _choices() -> dict[str, str]:
 
 def begin(page: str) -> None:
     """Take in the address at the start of a run."""
-    choices, found = _choices(), st.query_params.to_dict()
-    if st.session_state.setdefault("page", page) != page:
-        st.session_state["page"] = page
-        for key in set(choices) - set(CARRIED):
-            del choices[key]
-        st.session_state["carried"] = {key: value for key, value in choices.items() if key not in found}
-    # The address wins only if the user changed it: by a link, or by the back button.
-    if found != st.session_state.get("published"):
-        choices.update(found)
-        st.session_state["published"] = found
+    state, found = st.session_state, st.query_params.to_dict()
+    before, was_asked = state.get("page"), state.pop("asked", False)
+    has_moved = page != before
+    is_new = has_moved or (found != state["published"] and not was_asked)
+    state.update(page=page, published=found)
+    if has_moved:
+        state.setdefault("left", {})[before] = dict(_choices())
+    if (given := state.pop("going", None)) is not None:
+        state["choices"] = {key: value for key, value in _choices().items() if key in CARRIED}
+        state["carried"] = dict(_choices())
+        _change(given)
+    elif is_new and "model" in found:
+        # A whole address, from a link or the back button: what it lacks was not chosen.
+        state["choices"], state["carried"] = _unpacked(found), {}
+    elif is_new:
+        if has_moved:
+            _return_to(page)
+        _choices().update(_unpacked(found))
+        state["carried"] = {key: value for key, value in _choices().items() if key not in found}
+
+
+def _return_to(page: str) -> None:
+    """The menu opens a page as it was left, on whatever has been chosen since."""
+    carried = {key: get(key) for key in (["model"] if page == PRIVATE else CARRIED)}
+    st.session_state["choices"] = dict(st.session_state["left"].get(page, {}))
+    _change(carried)
 
 
 def publish() -> None:
-    """Write the choices into the address at the end of a run."""
-    # Even the gene that a user's own sample ranks first would tell on it, in the browser's history.
-    private = st.session_state["page"] == "samples"
-    public = {key: value for key, value in _choices().items() if key == "model" or not private}
-    if st.query_params.to_dict() != public:
-        st.query_params.from_dict(public)
-    st.session_state["published"] = public
+    """Write the choices into the address at the end of a run, as one entry in the browser's history."""
+    state = st.session_state
+    state.pop("asked", None)
+    query = _packed() if state["page"] == PRIVATE else dict(_choices())
+    # Until history.js has run once, Streamlit would add an entry for the defaults, and Back could never leave.
+    is_first = "has_history" not in state
+    if not is_first:
+        if st.query_params.to_dict() != query:
+            st.query_params.from_dict(query)
+        state["published"] = query
+    state["has_history"] = True
+    components.mount(
+        "history", key="history", data={"run": uuid4().hex, "query": urlencode(query) if is_first else None}
+    )
+
+
+def _packed() -> dict[str, str]:
+    places: dict[str, dict[str, str]] = st.session_state.setdefault("places", {})
+    name = next((name for name, choices in places.items() if choices == _choices()), uuid4().hex[:8])
+    places[name] = dict(_choices())
+    return {"model": get("model") or "", "place": name}
+
+
+def _unpacked(found: dict[str, str]) -> dict[str, str]:
+    kept = st.session_state.get("places", {}).get(found.get("place"), {})
+    return kept | {key: value for key, value in found.items() if key != "place"}
 
 
 def get(key: str) -> str | None:
@@ -59,6 +102,14 @@ def get(key: str) -> str | None:
 
 def put(**choices: str | None) -> None:
     """Change choices; None forgets one."""
+    # This outranks the address that came with it, which may be a run behind.
+    st.session_state["asked"] = True
+    subject = SUBJECTS.get(st.session_state["page"], "")
+    is_another = subject in choices and choices[subject] != get(subject)
+    _change({"gene": None} | choices if is_another else choices)
+
+
+def _change(choices: dict[str, str | None]) -> None:
     changed = [key for key, value in choices.items() if get(key) not in (None, value)]
     choices = {below: None for key in changed for below in UNDER.get(key, ())} | choices
     for key, value in choices.items():
@@ -71,13 +122,11 @@ def put(**choices: str | None) -> None:
 
 def go(page: str | None = None, **choices: str | None) -> None:
     """Change choices and show them, on this page or another."""
-    put(**choices)
     if page in (None, st.session_state["page"]):
+        put(**choices)
         st.rerun()
-    st.switch_page(
-        f"../pages/{page}.py",
-        query_params={key: value for key, value in _choices().items() if key in (*CARRIED, *choices)},
-    )
+    st.session_state["going"] = choices
+    st.switch_page(f"../pages/{page}.py")
 
 
 def resolve(key: str, find: Callable[[str], str], default: str, name: Callable[[str], str] = str) -> str:
@@ -146,6 +195,12 @@ def search(
             on_chosen_change=lambda: put(**{key: st.session_state[state]["chosen"] or get(key)}),
         )
     return value
+
+
+def ask(label: str, key: str, options: str) -> str | None:
+    """A search box that leads elsewhere, and so keeps nothing. It gives what was chosen or typed just now."""
+    data = {"label": label, "shown": "", "options": options}
+    return components.mount("search", key=f"ask_{key}", data=data, on_chosen_change=lambda: None).chosen
 
 
 def view(label: str, key: str, views: dict[str, str], **settings: Any) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+KINDS = (".html", ".css", ".js")
+
 
 def mount(name: str, **settings: Any) -> Any:
     """Put a component on the page, and return what it has sent back."""
@@ -14,5 +16,5 @@ def mount(name: str, **settings: Any) -> Any:
 
 @cache
 def _sources(name: str) -> dict[str, Any]:
-    folder = Path(__file__).with_name("web")
-    return {kind: (folder / f"{name}.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")}
+    files = Path(__file__).with_name("web").glob(f"{name}.*")
+    return {file.suffix[1:]: file.read_text(encoding="utf-8") for file in files if file.suffix in KINDS}

@@ -4,6 +4,7 @@ import gc
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,7 +14,7 @@ import streamlit as st
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.common.progress import Progress
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
-from biovnn_core.runs.jobs import DEMO, demo_job, run_job
+from biovnn_core.runs.jobs import DEMO, PAPER_DEMO, demo_job, run_job
 from biovnn_core.storage import store
 
 from ui import address
@@ -38,11 +39,17 @@ def choose() -> None:
             raise InputError(damaged[name]) if name in damaged else unknown("model", name, readable)
         return name
 
-    manifest = readable[address.resolve("model", find, next(iter(readable)))]
+    # The paper's demo is newer than the demo, but only there to be compared with it.
+    default = min(readable, key=lambda name: name == PAPER_DEMO)
+    manifest = readable[address.resolve("model", find, default)]
     with st.sidebar:
         st.space("xsmall")
         address.pick("Model", "model", list(readable))
         st.caption(plain(f"{manifest.kind.capitalize()}; {manifest.created:%Y-%m-%d}"))
+        if other := next((name for name in readable if _is_counterpart(readable[name], manifest)), None):
+            network = "the paper's network" if readable[other].architecture.follows_paper else "the additive network"
+            about = plain(f"The same view in {other}, which learnt from the same data.")
+            st.button(f"See in {network}", help=about, on_click=partial(address.put, model=other))
         for message in damaged.values():
             st.caption(plain(message))
     if manifest.simulated:
@@ -50,6 +57,18 @@ def choose() -> None:
             f"**{SIMULATED_NOTICE}.** The genes and pathways are real; the lines and their measurements are not.",
             icon=":material/science:",
         )
+
+
+def _is_counterpart(other: Manifest, manifest: Manifest) -> bool:
+    """Whether the other architecture was trained on the same files, or on those of them that it can use."""
+    ours, theirs = set(manifest.inputs.values()), set(other.inputs.values())
+    return (
+        other.architecture.follows_paper != manifest.architecture.follows_paper
+        and not (other.architecture.is_control or other.settings.shuffle)
+        and other.simulated == manifest.simulated
+        and (bool(ours and theirs) or manifest.simulated)
+        and (ours <= theirs or theirs <= ours)
+    )
 
 
 def chosen() -> str:

@@ -17,6 +17,7 @@ from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
 VIEWS = [
+    ("home", {}),
     ("targets", {}),
     ("targets", {"search": "her2, drug a", "predictable": "yes", "selective": "yes"}),
     *(
@@ -64,7 +65,7 @@ def test_no_page_is_left_out():
 def test_every_view_opens_and_says_that_it_is_simulated(stocked, name):
     for page, address in VIEWS:
         app = show(page, model=name, **address)
-        assert app.title[0].value.split()[0] in {"Data", "Compare", "My", page.split("_")[0].capitalize()}
+        assert app.title[0].value.split()[0] in {"BioVNN", "Data", "Compare", "My", page.split("_")[0].capitalize()}
         assert "Simulated data" in words(app.warning)
         assert "Unknown" not in words(app.warning)
 
@@ -133,7 +134,7 @@ def test_uploads_add_up_and_a_bad_one_loses_nothing(stocked, cohort):
         assert f"{name} was not added" in words(app.error)
         assert "b: most unusual" in words(app.subheader)
     assert "first.csv: 1 sample" in words(app.text)
-    assert [button.label for button in app.button] == ["Remove", "Remove"]
+    assert [button.label for button in app.main.button] == ["Remove", "Remove"]
     app.button[1].click().run()
     assert "a: most unusual" in words(app.subheader)
     assert "second.csv" not in words(app.text)

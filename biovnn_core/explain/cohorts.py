@@ -84,8 +84,8 @@ class PredictedCohort:
         asked = self.samples.measurements[EXPRESSION].loc[names[:: -(-len(names) // SAMPLES_ASKED)]]
         # Ranks make samples in different units alike. Ties take the lowest, so that every zero stays at the bottom.
         ranks = asked.rank(axis="columns", method="min", pct=True)
-        ranks = ranks.loc[:, ranks.notna().any()].pipe(lambda known: known.fillna(known.mean()))
-        expression = pd.Series(np.quantile(ranks.to_numpy(), quantile, axis=0), ranks.columns)
+        filled = np.where(ranks.isna(), ranks.mean(), ranks)
+        expression = pd.Series(np.quantile(filled, quantile, axis=0), ranks.columns)
         typical = replace(self.model.profile(names[0], self.samples), expression=expression, tissue=False)
         return ranked_dependencies(self.model, typical)["caveat"].reindex(self.predictions.columns) == NOT_EXPRESSED
 

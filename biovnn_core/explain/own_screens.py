@@ -13,12 +13,16 @@ import scipy
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.outcomes import Outcome, read_dependency
+from biovnn_core.data.read_reports import some
 from biovnn_core.explain.annotations import match_samples
 from biovnn_core.explain.cohorts import PredictedCohort
 from biovnn_core.explain.lines import LEAST_EXCESS, ranked_dependencies
+from biovnn_core.explain.neighbours import resemblance
 from biovnn_core.io.sources import Source
 
 PICKS = 20
+# A sample that correlates more than this with a screened line is taken to be that line.
+SAME_LINE = 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,10 @@ def read_screen(cohort: PredictedCohort, source: Source | pd.DataFrame) -> OwnSc
         raise InputError(f"{report.file} has none of the genes that this model predicts.")
     notes = [*report.lines(), f"Read as {read.scale_of('').name} ({read.rule}). {len(genes):,} genes are targets."]
     values = match_samples(report.file, read.values[genes], cohort.predictions.index, notes).dropna(how="all")
+    is_known = resemblance(cohort.model, cohort.samples)["similarity"][values.index] > SAME_LINE
+    if is_known.any():
+        seen = some(list(values.index[is_known]))
+        notes.append(f"The model was trained on lines that match these, so their agreement flatters it: {seen}.")
     return OwnScreen(cohort, Outcome(values, read.kind), notes)
 
 

@@ -90,6 +90,7 @@ def test_a_screen_of_three_is_judged_beside_the_typical_line(mine, calls):
     screen = biovnn.read_screen(mine, calls.head(3).T)
     table, known = biovnn.screen_agreement(screen), calls.iloc[0].dropna()
     assert list(table.index) == NAMES[:3]
+    assert "flatters" in screen.notes[-1]
     assert table["auroc"].iloc[0] == pytest.approx(roc_auc_score(known, mine.predictions.iloc[0][known.index]))
     assert table["hits"].sum() > table["typical_hits"].sum()
     assert np.all((table["hits_low"] <= table["hits"] + 1e-9) & (table["hits"] <= table["hits_high"] + 1e-9))

@@ -93,7 +93,7 @@ def agreement(screen: OwnScreen) -> Table:
     total = table.sum()
     caption = (
         f"In {count(len(table), 'screened sample')}, {total['hits']:.0f} of {total['picks']:.0f} picks were needed. "
-        f"The model expected {total['predicted_hits']:.0f}, and typical cell lines would give {total['typical_hits']:.0f}. "
+        f"The model expected {total['predicted_hits']:.0f}, and typical lines give {total['typical_hits']:.0f}. "
         "The 95% range takes picks as independent, and genes of one pathway are not. AUROC is across targets, and is "
         "high for any model that knows the essential genes: only its lead over the typical line's is about the sample. "
         "None of this tests a single target."

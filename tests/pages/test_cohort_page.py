@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 from biovnn_core.common.paths import APP
 
 
-def test_every_tab_shows_and_the_address_tells_nothing(stocked, cohort, monkeypatch):
+def test_every_tab_shows_and_the_place_is_kept(stocked, cohort, monkeypatch):
     monkeypatch.syspath_prepend(APP.parent)
     app = AppTest.from_file(APP, default_timeout=120)
     app.query_params["model"] = "additive"
@@ -34,3 +34,8 @@ def test_every_tab_shows_and_the_address_tells_nothing(stocked, cohort, monkeypa
     app.selectbox(key="pick_value").set_value("needy").run()
     assert "ITGAV by arm" in titles()
     assert "needy" not in str(app.query_params)
+    app.query_params.clear()  # As the menu does.
+    app.switch_page("../pages/targets.py").run()
+    app.query_params.clear()
+    app.switch_page("../pages/samples.py").run()
+    assert "arm = needy" in titles()

@@ -24,6 +24,8 @@ PARTS = {
     "genotype": "genotype.measure",
     "passengers": "genotype.passengers",
     "lesions": "lesions.measure",
+    "drug_response": "drugs.response",
+    "values_or_calls": "drugs.values_or_calls",
     "later": "accuracy.later",
     "tumours": "tissue.tumours",
     "mixtures": "tissue.mixtures",

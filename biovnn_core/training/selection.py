@@ -78,7 +78,7 @@ def describe_selection(cohort: Cohort, settings: Settings, blueprint: Blueprint)
     drugs = len(cohort.dependency.drugs)
     screened = cohort.dependency.values.shape[1] - drugs
     targets = [f"{len(blueprint.targets) - drugs:,} of the {screened:,} screened genes ({rule})"] if screened else []
-    targets += [f"{drugs:,} drugs"] if drugs else []
+    targets += [f"{drugs:,} {'drug' if drugs == 1 else 'drugs'}"] if drugs else []
     return (
         f"The targets are {' and '.join(targets)}. {blueprint.expressed:,} of the {cohort.expression.shape[1]:,} "
         "genes with expression are features."

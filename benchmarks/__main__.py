@@ -28,6 +28,7 @@ PARTS = {
     "values_or_calls": "drugs.values_or_calls",
     "later": "accuracy.later",
     "tumours": "tissue.tumours",
+    "contrasts": "cohort.contrasts",
     "mixtures": "tissue.mixtures",
     "counts": "tissue.counts",
     "null": "discoveries.null",

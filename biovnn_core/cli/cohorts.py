@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-# Under this name, its output is checked as a report's is.
-@app.command("cohort")
-def report(
+@app.command()
+def cohort(
     name: Name,
     files: Annotated[list[Path], typer.Argument(help="Expression of your samples, in any unit.")],
     out: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],

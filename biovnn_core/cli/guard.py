@@ -38,9 +38,15 @@ OUTPUTS = {
     "out": _check_table_name,
     "spread": _check_table_name,
     "effect": _check_table_name,
+    "intervals": _check_table_name,
+    "findings": _check_table_name,
     "figure": _check_figure_name,
 }
-OUTPUTS_OF = {"evaluate": {"genes": _check_table_name}, "report": {"out": _check_page_name}}
+OUTPUTS_OF = {
+    "evaluate": {"genes": _check_table_name},
+    "report": {"out": _check_page_name},
+    "cohort": {"out": _check_page_name},
+}
 # Each option's type, its help and its default.
 FIGURE_OPTIONS = {
     "figure": (Path | None, "Also write the figure: .svg, .png, .pdf or offline .html.", None),

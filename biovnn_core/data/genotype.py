@@ -67,7 +67,7 @@ def read_genotype(
             values, read = READERS[kind](source)
             notes += read
             file = "The table" if isinstance(source, pd.DataFrame) else name_of(source)
-            tables.append(_matched(file, values, lines, notes))
+            tables.append(match_rows(file, values, lines, notes))
         if tables:
             genotype[kind] = reduce(_either, tables)
         if len(tables) > 1:
@@ -87,7 +87,7 @@ def _either(one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(np.fmax(one.to_numpy(np.float32), other.to_numpy(np.float32)), one.index, one.columns)
 
 
-def _matched(file: str, values: pd.DataFrame, lines: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def match_rows(file: str, values: pd.DataFrame, lines: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """A row for each line. Of several rows that fit one line, only one under its very id is taken."""
     found = pd.Series(find_lines(values.index, lines), values.index, dtype="str")
     found = found[(found == found.index) | (found.notna() & ~found.duplicated(keep=False))]

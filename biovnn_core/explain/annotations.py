@@ -3,7 +3,7 @@
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.data.genotype import _matched
+from biovnn_core.data.genotype import match_rows
 from biovnn_core.data.headers import SAMPLE_TITLES, plain
 from biovnn_core.data.lines import read_lines
 from biovnn_core.data.read_reports import some
@@ -45,7 +45,7 @@ def sample_groups(samples: Samples, metadata: Metadata | None = None) -> tuple[p
 
 def match_samples(file: str, table: pd.DataFrame, names: pd.Index, notes: list[str]) -> pd.DataFrame:
     """A row of ``table`` for each sample, matched as genotype is. What was lost is added to ``notes``."""
-    return _matched(file, table, pd.DataFrame({"name": names}, names), notes)[table.columns]
+    return match_rows(file, table, pd.DataFrame({"name": names}, names), notes)[table.columns]
 
 
 def _read(source: Metadata, names: pd.Index, notes: list[str]) -> pd.DataFrame:

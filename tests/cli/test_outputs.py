@@ -1,14 +1,17 @@
 """An output destroys nothing, and is what its name says."""
 
 import gzip
+import re
 import shutil
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
+from typer.main import get_command
 
-from biovnn_core.cli.guard import guarded
+from biovnn_core.cli import app
+from biovnn_core.cli.guard import OUTPUTS, OUTPUTS_OF, guarded
 from biovnn_core.common.errors import InputError
 from biovnn_core.storage import store
 
@@ -42,7 +45,11 @@ def everything():
         ("report additive --sample 001 --file in.html --out in.html", "one of the input files"),
         ("group additive --where lineage=Skin --metadata meta.csv --out meta.csv", "one of the input files"),
         ("evaluate additive --expression in.csv --dependency meta.csv --genes in.csv", "one of the input files"),
-        ("predict additive meta.csv in.csv --spread in.csv", "one of the input files"),
+        *(
+            (f"predict additive meta.csv in.csv --{option} in.csv", "one of the input files")
+            for option in ("spread", "effect", "intervals", "findings")
+        ),
+        ("cohort additive in.html --out in.html", "one of the input files"),
         ("predict additive in.csv --out p.csv --spread folder/../p.csv", "--out and --spread"),
         ("lines additive --gene ITGAV --out cache/models/paper/genes.parquet", "stored models"),
         ("lines additive --gene ITGAV --out cache/models/new.csv", "stored models"),
@@ -59,6 +66,17 @@ def test_a_harmful_output_is_refused_before_any_work(biovnn, line, message):
     assert message in str(code)
     assert (output, remarks) == ("", "")
     assert everything() == before
+
+
+def test_every_option_that_writes_a_file_is_known_to_the_guard():
+    writing = [
+        (name, option.name)
+        for name, command in get_command(app).commands.items()
+        for option in command.params
+        if re.search(r"(?i)\b(also write|to write|write to|write here)\b", getattr(option, "help", None) or "")
+    ]
+    assert len(writing) > 10
+    assert [each for each in writing if each[1] not in OUTPUTS | OUTPUTS_OF.get(each[0], {})] == []
 
 
 def test_a_model_that_is_linked_into_the_store_is_guarded_too(biovnn):

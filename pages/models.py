@@ -1,11 +1,9 @@
 """How good the model is, beside its baselines and controls, and where it came from."""
 
-import pandas as pd
 import streamlit as st
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.evaluation.report import METHOD_NAMES
-from biovnn_core.explain import controls, dense
 from biovnn_core.explain.reactions import reaction_scan
 from biovnn_core.explain.separation import separation_scan
 from biovnn_core.explain.wording import scope_sentence, values_sentence
@@ -13,9 +11,8 @@ from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
 from biovnn_core.storage import store
 
-from ui import address, charts, models, stored, tables
+from ui import address, charts, comparison, models, stored, tables
 from ui.messages import explained, plain
-from ui.models import cached
 
 try:
     model = models.current()
@@ -53,41 +50,6 @@ def show_performance() -> None:
         charts.show(performance.loss_chart(dict(enumerate(manifest.history))), source, key="loss")
 
 
-def show_controls() -> None:
-    names = [
-        name for name, other in store.catalogue()[0].items() if other.split == manifest.split and name != model.name
-    ]
-    if not names:
-        raise InputError(
-            "No other model has these lines, targets and folds. Train one from the same files with random gene groups, "
-            "and it will be compared here. Architectures have different default targets, so to compare two, "
-            "give both the same genes or the rule selective."
-        )
-    others = []
-    for name in names:
-        with explained():
-            others.append(models.named(name))
-    folds = pd.concat(cached(controls.fold_scores, each) for each in [model, *others])
-    order = ["model", "parameters", *(column for score in controls.SCORES for column in (score, f"{score}_p"))]
-    tables.show(controls.compare_folds(folds), source, title="Controls", key="controls", columns=order)
-    st.caption(
-        "Means over folds. Each p is a two-sided Mann-Whitney test of the column before it against the first row."
-    )
-    for slot, score in zip(
-        [*st.columns(2), *st.columns(2)], ["per_gene_auroc", "pooled_auroc", "epochs", "parameters"], strict=True
-    ):
-        if folds[score].notna().any():
-            with slot:
-                charts.show(performance.fold_chart(folds, score), source, key=score)
-    trained = [each for each in [model, *others] if "first layer" in each.architecture.explains]
-    if control := next((each for each in trained if "clusters" in each.architecture.explains), None):
-        charts.show(performance.weight_chart(cached(dense.weight_distribution, *trained)), source, key="weights")
-        with st.spinner("Clustering the dense network's weights…"):
-            charts.show(
-                performance.cluster_chart(cached(dense.gene_clusters, control)), control.provenance, key="clusters"
-            )
-
-
 def show_scans() -> None:
     st.markdown(
         "The paper's two tests over all targets: whether a gene's own pathways separate best, and whether its "
@@ -97,7 +59,7 @@ def show_scans() -> None:
         return
     for slot, scan in zip(st.columns(2, gap="medium"), [separation_scan, reaction_scan], strict=True):
         with slot, explained(), st.spinner("Scanning…", show_time=True):
-            charts.show(scan_chart(cached(scan, model)), source, key=scan.__name__, on_click=open_gene)
+            charts.show(scan_chart(scan(model)), source, key=scan.__name__, on_click=open_gene)
 
 
 def show_provenance() -> None:
@@ -109,5 +71,10 @@ def show_provenance() -> None:
     stored.show_provenance(model)
 
 
-views = {"performance": show_performance, "controls": show_controls, "scans": show_scans, "provenance": show_provenance}
+views = {
+    "performance": show_performance,
+    "controls": lambda: comparison.show(model),
+    "scans": show_scans,
+    "provenance": show_provenance,
+}
 views[address.view("View", "view", {key: key.capitalize() for key in views}, label_visibility="collapsed")]()

@@ -82,7 +82,8 @@ def ask_for_settings() -> dict[str, Any]:
     rule = slots[0].selectbox(
         "Targets",
         TARGET_RULES,
-        help="default is the druggable and the selective genes; for the paper's network, the druggable ones.",
+        help="default is every gene with 6 lines in each class (with gene effect, 6 dependent lines), and every drug. "
+        "For the paper's network and the dense control, it is the druggable genes.",
     )
     listed = tuple(split_names(slots[1].text_input("Or these genes", placeholder="ITGAV, CDK4, SOX10")))
     slots = list(st.columns(4))

@@ -94,20 +94,24 @@ def compare(
     out: Annotated[Path | None, typer.Option(help="Write each fold's scores to this table.")] = None,
     figure: Figure = None,
 ) -> None:
-    """Test a model against others trained on the same folds."""
+    """Test a model against others trained on the same lines, on the targets that they share."""
     import pandas as pd
 
     from biovnn_core.explain import controls
     from biovnn_core.figures.performance import fold_chart
 
     first, *others = models = [open_model(name) for name in dict.fromkeys(names)]
-    controls.require_comparable(first, others)
+    calls = controls.shared_calls(first, others)
     later = _later(expression, dependency, samples)
     folds = pd.concat(
-        controls.later_release(model, *later, samples=samples)[1] if later else controls.fold_scores(model)
+        controls.later_release(model, *later, samples=samples, targets=calls.columns)[1]
+        if later
+        else controls.fold_scores(model, calls)
         for model in models
     )
-    print_table(controls.compare_folds(folds).T)
+    print_table(controls.compare_folds(folds).T.dropna(how="all"))
+    for note in controls.caveats(models, calls, later=bool(later)):
+        say(note)
     if out or figure:
         write_chart(first, fold_chart(folds, "per_gene_auroc"), out or Path(os.devnull), figure)
 

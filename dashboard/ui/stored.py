@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from biovnn_core.model.model import Model
     from biovnn_core.reference.knowledge import Reference
 
+# These have no effect on the additive network.
+DESCENT_SETTINGS = ("max_epochs", "patience", "batch_size", "width_rule", "mask_rule")
+
 
 @contextmanager
 def refusals() -> Iterator[None]:
@@ -45,12 +48,15 @@ def show_report(sentences: list[str], *, expanded: bool) -> None:
 def show_provenance(model: "Model") -> None:
     """A model's origin, settings and training report."""
     manifest = model.manifest
-    sizes = [len(model.hierarchy), len(model.blueprint.features), len(model.targets), manifest.parameters]
+    size = (
+        f"{len(model.hierarchy):,} pathways, {len(model.blueprint.features):,} features, {len(model.targets):,} targets"
+    )
+    has_descent = model.architecture.follows_paper
     facts = {
         "Id": manifest.id,
         "Trained": f"{manifest.created:%Y-%m-%d %H:%M} UTC on {manifest.device}, fitting in {manifest.seconds:,.0f} s",
         "Lines": f"{len(model.folds):,} screened, {len(model.lines) - len(model.folds):,} unscreened",
-        "Network": "{:,} pathways, {:,} features, {:,} targets, {:,} parameters".format(*sizes),
+        "Network": f"{size}, {manifest.parameters:,} parameters" if has_descent else size,
         "Reference": describe_reference(model),
         "Versions": ", ".join(f"{package} {version}" for package, version in manifest.versions.items()),
         **{file: f"sha256 {digest[:32]}…" for file, digest in manifest.inputs.items()},
@@ -58,6 +64,7 @@ def show_provenance(model: "Model") -> None:
     settings = {
         name.replace("_", " ").capitalize(): ", ".join(value) if isinstance(value, tuple) else value
         for name, value in manifest.settings
+        if has_descent or name not in DESCENT_SETTINGS
     }
     for slot, table in zip(st.columns([5, 2], gap="large"), [facts, settings], strict=True):
         slot.table({plain(name): plain(fact) for name, fact in table.items()}, border="horizontal")
@@ -70,7 +77,7 @@ def reference_button(model: "Model") -> None:
     key = f"add_{model.manifest.id}_{len(model.manifest.report)}"
     with st.popover("Add reactions and drugs", icon=":material/add:", key=key):
         st.markdown("This needs no retraining: the pathways, targets and predictions stay as they are.")
-        with st.form("add_reference", border=False):
+        with st.form("add_reference", border=False, enter_to_submit=False):
             folder = typed_path(st.text_input("Folder with Reactome and DGIdb", placeholder="Path"))
             from_folder = st.form_submit_button("Add from the folder")
         licences = dict.fromkeys(f"{remote.publisher} ({remote.licence})" for remote in catalogue.REFERENCE)

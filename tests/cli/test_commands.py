@@ -98,7 +98,7 @@ def test_each_analysis_writes_its_table_and_figure_and_says_that_they_are_simula
         ("evaluate additive --samples x.csv", "needs both"),
         ("add-reference additive", "either a folder"),
         ("resume m", "no unfinished run"),
-        ("compare additive paper", "other lines, targets or folds"),
+        ("compare additive papre", "Did you mean paper"),
         ("download 18Q1 --yes", "24Q4"),
     ],
 )

@@ -5,9 +5,11 @@ from streamlit.testing.v1 import AppTest
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.paths import APP
+from biovnn_core.common.settings import Settings
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import Job, read_job, run_job
 from biovnn_core.storage import store
+from biovnn_core.training.pipeline import train
 
 pytestmark = pytest.mark.usefixtures("stocked")
 
@@ -86,8 +88,19 @@ def test_a_damaged_control_does_not_block_the_others(paper):
     (store.models_dir() / "twin" / "inputs.safetensors").write_bytes(b"x")
     store.save(paper, "sound")
     app = show("models", model="paper", view="controls")
-    assert "'twin' is damaged" in words(app.info)
+    assert "'twin' is damaged" in words(app.error)
     assert {"paper", "sound"} <= set(app.dataframe[0].value["model"])
+    named(app.button, "Delete twin").click().run()
+    assert not store.exists("twin")
+
+
+def test_controls_finds_another_architecture_with_other_targets(paper, cohort):
+    store.save(train(cohort, Settings(targets=tuple(paper.targets.index[:5]), folds=2)), "narrow")
+    app = show("models", model="narrow", view="controls")
+    table = app.dataframe[0].value.set_index("model")
+    assert table["parameters"].isna().to_dict() == {"narrow": True, "paper": False, "dense": False}
+    assert "5 targets that they share" in words(app.caption)
+    assert "paper ran to its cap" in words(app.caption)
 
 
 def test_a_folder_that_cannot_name_a_model_is_pointed_out():
@@ -96,7 +109,9 @@ def test_a_folder_that_cannot_name_a_model_is_pointed_out():
 
 
 def test_drugs_that_are_added_show_at_once(tmp_path):
-    (tmp_path / "interactions.tsv").write_text("gene_name\tdrug_name\nITGAV\tCILENGITIDE\n")
+    (tmp_path / "interactions.tsv").write_text(
+        "gene_name\tdrug_name\tinteraction_type\nITGAV\tCILENGITIDE\tinhibitor\n"
+    )
     app = show("models", model="additive", view="provenance")
     named(app.text_input, "Folder").set_value(f'"{tmp_path}"')
     named(app.button, "Add from the folder").click().run()

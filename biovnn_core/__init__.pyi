@@ -45,6 +45,8 @@ from .figures.export import save_figure as save_figure
 from .model.model import Model as Model
 from .reference.knowledge import read_reference as read_reference
 from .runs.additions import add_reference as add_reference
+from .storage.archive import export_model as export_model
+from .storage.archive import import_model as import_model
 from .storage.store import load as load
 from .storage.store import save as save
 from .training.pipeline import train as train

@@ -11,7 +11,7 @@ from biovnn_core.figures import performance
 from biovnn_core.figures.pathways import scan_chart
 from biovnn_core.storage import store
 
-from ui import address, charts, comparison, models, stored, tables
+from ui import address, charts, comparison, models, sharing, stored, tables
 from ui.messages import explained, plain
 
 try:
@@ -65,6 +65,9 @@ def show_scans() -> None:
 def show_provenance() -> None:
     with st.container(horizontal=True):
         stored.reference_button(model)
+        sharing.export_button(model)
+        if st.button("Import a model", icon=":material/upload:"):
+            address.go("training", data="import")
         stored.delete_button(model.name)
         for name in filter(store.NAME.fullmatch, store.catalogue()[1]):
             stored.delete_button(name, f"Delete the unreadable model {name}")

@@ -11,7 +11,7 @@ from biovnn_core.data.lines import split_names
 from biovnn_core.io.sources import Upload
 from biovnn_core.runs.jobs import Job
 
-from ui import address, runs
+from ui import address, runs, sharing
 from ui.stored import refusals, typed_path
 
 SOURCES = {
@@ -19,6 +19,7 @@ SOURCES = {
     "upload": "Upload files",
     "files": "Files on this machine",
     "simulated": "Simulated data",
+    "import": "Import a model",
 }
 REQUIRED = ("expression", "dependency")
 SCREENS = {"dependency", "drugs"}
@@ -145,6 +146,8 @@ with st.expander("Train a new model", expanded=True, key="new_model", on_change=
             "Releases after 24Q4 are only on the DepMap portal: save them with your browser, and give the files."
         )
         runs.download_form()
+    elif source == "import":
+        sharing.import_form()
     else:
         training_form(source)
 st.caption("A run goes on if you close this tab, and a stopped one resumes from its last finished epoch or fold.")

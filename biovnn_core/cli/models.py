@@ -4,6 +4,8 @@ import json
 import os
 import runpy
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -149,6 +151,45 @@ def delete(name: Name) -> None:
     else:
         store.delete(name)
         say(f"Deleted the model {name}.")
+
+
+@app.command()
+def export(
+    name: Name,
+    file: Annotated[Path, typer.Argument(help="The file to write, ending in .biovnn.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a model as one file, for a colleague. It holds the lines' measurements too."""
+    from biovnn_core.storage.archive import export_model
+
+    with naming_replace():
+        export_model(open_model(name), file, replace=replace)
+    say(f"Exported {name} to {file}.")
+
+
+@app.command("import")
+def import_file(
+    file: Annotated[Path, typer.Argument(help="An exported model.")],
+    name: Annotated[str | None, typer.Option(help="Its name in the store; by default, the file's.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a model of this name.")] = False,
+) -> None:
+    """Store a model that was exported."""
+    from biovnn_core.storage.archive import import_model
+
+    with naming_replace():
+        model = import_model(file, name, replace=replace)
+    say(f"Imported {model.provenance}")
+
+
+@contextmanager
+def naming_replace() -> Iterator[None]:
+    """Add to the refusal of a name that is taken how a command asks to replace it."""
+    from biovnn_core.storage.store import NameTaken
+
+    try:
+        yield
+    except NameTaken as error:
+        raise NameTaken(f"{str(error).removesuffix('.')} (--replace).") from None
 
 
 def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:

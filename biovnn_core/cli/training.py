@@ -223,15 +223,15 @@ def _targets(choice: str) -> str | tuple[str, ...]:
 
 
 def _run(job: "Job", *, resumed: bool = False, background: bool = False) -> None:
-    from biovnn_core.cli.models import print_evaluation
+    from biovnn_core.cli.models import naming_replace, print_evaluation
     from biovnn_core.runs.jobs import forget_if_empty, run_job
     from biovnn_core.storage.store import NameTaken
 
-    with progress_bar() as progress:
+    with progress_bar() as progress, naming_replace():
         try:
             model = run_job(job, progress, awaited=background)
-        except NameTaken as error:
-            raise InputError(f"{str(error).removesuffix('.')} (--replace).") from None
+        except NameTaken:
+            raise  # The stopped run that holds the name is not ours to forget.
         except InputError:
             # The message is on the terminal, so a run that never got going need not wait to be resumed.
             if not resumed:

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace as with_changes
 from pathlib import Path
@@ -95,8 +95,13 @@ def read_manifest(name: str) -> Manifest:
     """A stored model's provenance, without loading the model."""
     if not exists(name):
         raise unknown("model", name, names())
+    return manifest_from(name, _reader(name))
+
+
+def manifest_from(name: str, read: Callable[[str], bytes]) -> Manifest:
+    """The manifest among the files that ``read`` gives by name."""
     try:
-        fields = json.loads((_folder(name) / "manifest.json").read_bytes())
+        fields = json.loads(read("manifest.json"))
         found = fields["format"]
         if found in range(1, FORMAT + 1):
             return Manifest.model_validate(fields)
@@ -109,24 +114,42 @@ def read_manifest(name: str) -> Manifest:
 
 def load(name: str) -> "Model":
     """Open a stored model. It is read whole, so it stays usable if its folder is then deleted or replaced."""
+    manifest = read_manifest(name)
+    try:
+        return from_files(name, manifest, _reader(name))
+    except InputError:
+        if read_manifest(name) != manifest:
+            return load(name)  # It was replaced while we read.
+        raise
+
+
+def from_files(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> "Model":
+    """The model whose files ``read`` gives by name, if they are as they were saved."""
     from safetensors import SafetensorError
 
     from biovnn_core.storage.model_files import decode
 
-    manifest = read_manifest(name)
-
-    def read(file: str) -> bytes:
-        content = (_folder(name) / file).read_bytes()
+    def checked(file: str) -> bytes:
+        content = read(file)
         if zlib.crc32(content) != manifest.checksums.get(file):
             raise ValueError(f"{file} has changed since it was saved")
         return content
 
     try:
-        return decode(name, manifest, read)
+        return decode(name, manifest, checked)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
-        if read_manifest(name) != manifest:
-            return load(name)  # It was replaced while we read.
         raise _damaged(name, str(error).partition("\n")[0]) from None
+
+
+def files_of(model: "Model") -> Iterator[tuple[str, bytes]]:
+    """The name and content of each of a model's files. The last is the manifest, with the others' checksums."""
+    from biovnn_core.storage.model_files import encode
+
+    checksums = {}
+    for file, content in encode(model):
+        checksums[file] = zlib.crc32(content)
+        yield file, content
+    yield "manifest.json", model.manifest.model_copy(update={"checksums": checksums}).model_dump_json(indent=1).encode()
 
 
 def save(model: "Model", name: str, *, replace: bool = False) -> "Model":
@@ -180,18 +203,12 @@ def unwritable(error: OSError) -> InputError:
 
 
 def _write(model: "Model", name: str) -> "Model":
-    from biovnn_core.storage.model_files import encode
-
     folder, aside, old = (models_dir() / place / name for place in ("", ".writing", ".replaced"))
     shutil.rmtree(aside, ignore_errors=True)
     aside.mkdir(parents=True)
     try:
-        checksums = {}
-        for file, content in encode(model):
+        for file, content in files_of(model):
             write_file(aside / file, content)
-            checksums[file] = zlib.crc32(content)
-        manifest = model.manifest.model_copy(update={"checksums": checksums})
-        write_file(aside / "manifest.json", manifest.model_dump_json(indent=1).encode())
         if folder.exists():
             shutil.rmtree(old, ignore_errors=True)
             old.parent.mkdir(exist_ok=True)
@@ -200,7 +217,11 @@ def _write(model: "Model", name: str) -> "Model":
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(aside, ignore_errors=True)
-    return with_changes(model, name=name, manifest=manifest)
+    return with_changes(model, name=name, manifest=read_manifest(name))
+
+
+def _reader(name: str) -> Callable[[str], bytes]:
+    return lambda file: (_folder(name) / file).read_bytes()
 
 
 def _folder(name: str) -> Path:

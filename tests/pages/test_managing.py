@@ -9,6 +9,7 @@ from biovnn_core.common.settings import Settings
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import Job, read_job, run_job
 from biovnn_core.storage import store
+from biovnn_core.storage.archive import export_model
 from biovnn_core.training.pipeline import train
 
 pytestmark = pytest.mark.usefixtures("stocked")
@@ -132,3 +133,15 @@ def test_a_stopped_run_named_demo_does_not_keep_the_first_start_from_building_on
     assert named(show("training").button, "Resume")
     assert store.names() == ["demo-2"]
     assert read_job("demo").folder == files
+
+
+def test_a_colleagues_model_is_imported_and_replaces_nothing_unasked(paper, tmp_path):
+    export_model(paper, tmp_path / "additive.biovnn")
+    app = show("training", data="import")
+    named(app.text_input, "Or its path").set_value(str(tmp_path / "additive.biovnn"))
+    named(app.button, "Import").click().run()
+    assert "exists" in words(app.error)
+    assert store.identify("additive") != paper.manifest.id
+    named(app.text_input, "Name for it").set_value("theirs")
+    named(app.button, "Import").click().run()
+    assert store.identify("theirs") == paper.manifest.id

@@ -21,7 +21,7 @@ def show(model: Model) -> None:
     groups = _rivals(model)
     if not groups:
         raise InputError(
-            "There is no model to compare this one with. Train one from the same files and with as many folds, but "
+            "No other model can be compared with this one. Train one from the same files and with as many folds, but "
             "with another architecture or a random share of the wiring."
         )
     chosen = next(iter(groups))

@@ -62,3 +62,21 @@ def test_a_model_is_trained_from_uploads_in_plain_view(own_tab, files, stocked):
     assert {"expression.csv", "samples.csv", "ReactomePathways.gmt"} <= set(model.manifest.inputs)
     assert not list(stocked.rglob("expression.csv"))
     assert not store.exists("my-model") and not background.runs()
+
+
+def test_an_exported_model_is_imported_and_a_failed_run_is_in_view(own_tab, tmp_path):
+    page = own_tab.page
+    own_tab.open("models?model=paper&view=provenance")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export this model").click()
+    download.value.save_as(tmp_path / "theirs.biovnn")
+    own_tab.press("Import a model", "data=import")
+    page.locator("input[type=file]").set_input_files(tmp_path / "theirs.biovnn")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported the model theirs")).to_be_in_viewport(timeout=PATIENCE)
+    assert store.identify("theirs") == store.identify("paper")
+
+    own_tab.open("training?model=paper&data=files")
+    page.get_by_role("textbox", name="Folder with a DepMap release").fill(str(tmp_path / "absent"))
+    page.get_by_role("button", name="Start training").click()
+    expect(page.get_by_text("The run failed")).to_be_in_viewport(timeout=PATIENCE)

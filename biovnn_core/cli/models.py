@@ -105,6 +105,8 @@ def compare(
     first, *others = models = [open_model(name) for name in dict.fromkeys(names)]
     calls = controls.shared_calls(first, others)
     later = _later(expression, dependency, samples)
+    if later and any(set(other.measured.values.index) != set(first.measured.values.index) for other in others):
+        raise InputError("These models learnt from different lines, so a later release's new lines are not the same.")
     folds = pd.concat(
         controls.later_release(model, *later, samples=samples, targets=calls.columns)[1]
         if later

@@ -30,22 +30,24 @@ def shared_calls(model: Model, others: list[Model]) -> pd.DataFrame:
     """
     calls = model.measured.calls
     for other in others:
-        theirs = other.measured.calls
-        if not theirs.index.equals(calls.index):
+        targets = calls.columns.intersection(other.measured.calls.columns)
+        if targets.empty:
+            raise InputError(f"{other.name} shares no target with the models that it would be compared with.")
+        # A line that only another screen has, such as one of drugs, plays no part.
+        ours, theirs = (each.measured.calls[targets].dropna(how="all").index for each in (model, other))
+        if set(ours) != set(theirs):
             raise InputError(
-                f"{other.name} has other screened lines than {model.name} ({len(theirs):,} and {len(calls):,}). "
+                f"{other.name} has other screened lines than {model.name} ({len(theirs):,} and {len(ours):,}). "
                 "To compare them, train it on the same screens."
             )
         # Cross-validation holds out every line, however they are dealt.
-        if not np.array_equal(other.folds < 0, model.folds < 0):
+        if not np.array_equal(_folds_of(other, ours) < 0, _folds_of(model, ours) < 0):
             raise InputError(
                 f"{other.name} held out other lines than {model.name}. A single split compares only with another "
-                "of the same seed."
+                "of the same seed and screens."
             )
-        targets = calls.columns.intersection(theirs.columns)
-        calls = calls[targets].where(calls[targets] == theirs[targets])
-        if calls.isna().all(axis=None):
-            raise InputError(f"{other.name} shares no target with the models that it would be compared with.")
+        calls = calls.loc[ours, targets]
+        calls = calls.where(calls == other.measured.calls.loc[ours, targets])
     return calls
 
 
@@ -63,9 +65,9 @@ def fold_scores(model: Model, calls: pd.DataFrame | None = None) -> pd.DataFrame
     for screen in (is_drug, ~is_drug):
         cut = next((cut for cut in CLASS_CUTS if (rarer[screen] >= cut).any()), CLASS_CUTS[-1])
         scored |= screen & (rarer >= cut)
+    folds = _folds_of(model, calls.index)
     rows = [
-        _scores(predicted[model.folds == fold], labels[model.folds == fold], scored, is_drug)
-        for fold in range(len(model.networks))
+        _scores(predicted[folds == fold], labels[folds == fold], scored, is_drug) for fold in range(len(model.networks))
     ]
     return _by_fold(model, rows)
 
@@ -170,7 +172,7 @@ def caveats(models: list[Model], calls: pd.DataFrame, *, later: bool = False) ->
             f"Means over folds. Each p is a two-sided Mann-Whitney test against {first.name}; with so few folds and "
             f"no ties, the least possible is {least:.2g}."
         )
-    if any(not np.array_equal(other.folds, first.folds) for other in others):
+    if any(not np.array_equal(_folds_of(other, calls.index), _folds_of(first, calls.index)) for other in others):
         counts = ", ".join(f"{model.name} has {len(model.networks)}" for model in models)
         notes.append(f"Their lines were dealt into different folds ({counts}); more folds leave more to learn from.")
     if any(len(model.targets) > calls.shape[1] for model in models):
@@ -192,6 +194,10 @@ def caveats(models: list[Model], calls: pd.DataFrame, *, later: bool = False) ->
     if len({model.architecture.follows_paper for model in models}) > 1:
         notes.append("The additive network has no epochs, and no count of parameters that compares with the others'.")
     return notes
+
+
+def _folds_of(model: Model, lines: pd.Index) -> np.ndarray:
+    return model.folds[model.measured.values.index.get_indexer(lines)]
 
 
 def _capped(model: Model) -> list[bool]:

@@ -79,3 +79,15 @@ def test_drugs_are_not_pooled_with_genes():
     scores = ["pooled_auroc", "per_gene_auroc", "drug_auroc"]
     expected = model.evaluation.methods.loc["model", scores].tolist()
     assert controls.fold_scores(model).loc[0, scores].tolist() == pytest.approx(expected)
+
+
+def test_only_the_pairs_that_both_call_alike_are_scored(additive, cohort):
+    labels = cohort.dependency.values.copy()
+    labels.loc[labels.index[0], "ITGAV"] = float(labels["ITGAV"].iloc[0] < 0.5)
+    # The lines of another screen do not keep two models apart.
+    labels.loc[cohort.expression.index.difference(labels.index)[0], "CDK6"] = 1.0
+    other = train(replace(cohort, dependency=Outcome(labels, "probability")), Settings(targets=("ITGAV", "CDK4")))
+    calls = controls.shared_calls(additive, [other])
+    assert pd.isna(calls.at[labels.index[0], "ITGAV"])
+    assert "differ for 1 of" in " ".join(controls.caveats([additive, other], calls))
+    assert controls.fold_scores(other, calls)["per_gene_auroc"].notna().all()

@@ -69,7 +69,7 @@ with graph:
         )
         parts.show(model, chart, "whole_2" if lines else "whole_1", link)
     else:
-        chart = views.pathways.hierarchy(model, gene, colour, lines, shown=shown, selected=pathway)
+        chart = views.hierarchy.outline(model, gene, colour, lines, shown=shown, selected=pathway)
         link = parts.Link(click, "Click a pathway to see it; click it again to open or close it. Scroll for more.")
         parts.show(model, chart, "graph_2" if lines else "graph_1", link)
 with detail:

@@ -91,7 +91,7 @@ def states(
     model, gene = _open_target(name, gene)
     groups = grouping(read_groupings(model, metadata), within) if within else None
     if line:
-        chart = views.pathways.hierarchy(model, gene, "state", [model.profile(each) for each in line])
+        chart = views.hierarchy.outline(model, gene, "state", [model.profile(each) for each in line])
     elif heat_map:
         chart = views.pathways.heat_map(model, gene)
     elif pathway:

@@ -22,6 +22,8 @@ SEQUENTIAL = [[0.0, "#E6E6E6"], [1.0, "#D55E00"]]
 GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 HOVER = "%{hovertext}<extra></extra>"
+# What an annotation that names a point is called.
+POINT_LABEL = "point"
 # The two ends of each zoomed axis, by its name in Plotly's layout.
 Ranges = dict[str, list[float]]
 
@@ -158,6 +160,19 @@ def line(
     """A line, broken at missing values. One without a ``name`` only leads the eye."""
     trace = {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": {"color": colour, "width": width, **style}}
     return trace | ({"hoverinfo": "skip", "showlegend": False} if name is None else {"name": text(name, width=30)})
+
+
+def key(name: str, *, colour: str = GREY, symbol: str | None = None, dash: str = "solid") -> dict[str, Any]:
+    """An entry in the legend alone, for a mark's ``symbol`` or else for a line."""
+    look = {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": 9}}
+    if symbol is None:
+        look = {"mode": "lines", "line": {"color": colour, "width": 1.2, "dash": dash}}
+    return {"type": "scatter", "x": [None], "y": [None], "name": text(name, width=44), "showlegend": True} | look
+
+
+def with_groups(table: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
+    """A figure's table with the groups that colour its points, so that it can be drawn again from the table."""
+    return table if groups is None or groups.name in table else table.assign(**{str(groups.name or "group"): groups})
 
 
 def points(

@@ -1,6 +1,7 @@
 """One line's dependencies, and one prediction taken apart."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,21 @@ from scipy.special import expit
 
 from biovnn_core.architectures.base import PATHWAY
 from biovnn_core.explain.contributions import BASELINE, Explanation
-from biovnn_core.figures.chart import BLUE, GREY, HOVER, ORANGE, Chart, figure, guide, line, named_rows, points, text
+from biovnn_core.figures.chart import (
+    BLUE,
+    GREY,
+    HOVER,
+    ORANGE,
+    Chart,
+    figure,
+    guide,
+    key,
+    line,
+    named_rows,
+    points,
+    text,
+)
+from biovnn_core.figures.values import DEVIATION, deviation_bars
 
 
 def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Chart:
@@ -24,14 +39,15 @@ def dependency_ranking(table: pd.DataFrame, name: str, *, count: int = 20) -> Ch
         shown, shown["predicted"], place, name="Predicted here", colour=ORANGE, hover=hover, size=10, opacity=1
     )
     caption = "The longer the step from grey to orange, the more this dependency stands out from the screened lines."
-    if "spread" in shown:
-        caption += " Bars are the deviation among the folds' networks."
-        predicted["error_x"] = {"array": shown["spread"], "color": ORANGE, "thickness": 1.2, "width": 3}
     traces = [
         line(stems, place.repeat(3)),
         points(shown, shown["typical"], place, name="Typical line", colour=GREY, hover=hover, opacity=1),
         predicted,
     ]
+    if "spread" in shown:
+        caption += " Bars are the deviation among the folds' networks."
+        predicted["error_x"] = deviation_bars(shown, ORANGE)
+        traces.append(key(DEVIATION, colour=ORANGE))
     return Chart(
         f"{name}: most unusual dependencies",
         caption,
@@ -89,18 +105,24 @@ def waterfall(
     reach = np.r_[lefts, start, end]
     margin = max(np.ptp(reach), 0.01)
     span = [reach.min() - 0.08 * margin, reach.max() + 0.3 * margin]
-    return Chart(
-        f"{gene} in {name}: {' › '.join(level.names[-2:]) or 'why'}",
-        _caption(explanation, steps, noun, path),
-        figure(
+
+    def drawn(labelled: list[str]) -> dict[str, Any]:
+        return figure(
             [shared | bars, shared | labels, diamonds],
             x={"title": f"Log-odds of {noun}", "range": span},
-            y=named_rows(names, width=44),
+            y=named_rows(labelled, width=44),
             height=min(480, 80 + 44 * len(names)),
             showlegend=False,
             shapes=[guide(x=start)],
-        ),
+        )
+
+    return Chart(
+        f"{gene} in {name}: {' › '.join(level.names[-2:]) or 'why'}",
+        _caption(explanation, steps, noun, path),
+        drawn(names),
         parts.rename_axis("id"),
+        # On paper no bar opens.
+        for_print=lambda *_: drawn([each.removeprefix("› ") for each in names]),
     )
 
 

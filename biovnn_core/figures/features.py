@@ -10,17 +10,20 @@ from biovnn_core.figures.chart import (
     ORANGE,
     Chart,
     bars,
+    classes_of,
     figure,
     headline,
+    key,
     line_points,
     named_rows,
     text,
+    with_groups,
 )
 from biovnn_core.figures.predictions import line_hover, measured_axis
 from biovnn_core.figures.strips import box, jitter
 
 PLAIN = "Measurements in the screened lines, with no model involved."
-PANEL_HEIGHT = 340
+PANEL_HEIGHT = 360
 
 
 def importance_bars(table: pd.DataFrame, gene: str, *, count: int = 20) -> Chart:
@@ -65,7 +68,7 @@ def amount_chart(
         title,
         f"{source} The counts are of the lowest and the highest tenth, with ties.",
         figure(traces, x={"title": text(axis)}, y=y, height=420, top=28, annotations=[headline([finding])]),
-        table,
+        with_groups(table, groups),
     )
 
 
@@ -94,7 +97,7 @@ def status_chart(
             top=28,
             annotations=[headline([finding], align="right")],
         ),
-        table,
+        with_groups(table, groups),
     )
 
 
@@ -102,19 +105,21 @@ def _count(lines: pd.DataFrame) -> str:
     return f"{lines['dependent'].sum()} of {len(lines)}"
 
 
-def stacked(charts: list[Chart], *, title: str, caption: str, table: pd.DataFrame) -> Chart:
+def stacked(charts: list[Chart], *, title: str, caption: str, table: pd.DataFrame, terms: Terms) -> Chart:
     """Charts of this module, one below another."""
     traces, notes, axes = [], [], dict[str, Any]()
     for place, chart in enumerate(charts):
         suffix, layout = place + 1 if place else "", chart.spec["layout"]
         x, y = f"x{suffix}", f"y{suffix}"
         traces += [trace | {"xaxis": x, "yaxis": y, "showlegend": False} for trace in chart.spec["data"]]
-        domain = [1 - (place + 0.82) / len(charts), 1 - (place + 0.14) / len(charts)]
+        domain = [1 - (place + 0.84) / len(charts), 1 - (place + 0.2) / len(charts)]
         axes[f"xaxis{suffix}"] = layout["xaxis"] | {"anchor": y}
         axes[f"yaxis{suffix}"] = layout["yaxis"] | {"anchor": x, "domain": domain}
         note = headline([chart.title]) | {"y": domain[1]}
         notes.append(note | {"text": f"{note['text']}<br>{layout['annotations'][0]['text'][3:-4]}"})
-    if not charts:
+    if charts:
+        traces += [key(name, colour=colour, symbol="circle") for name, colour in classes_of(terms).values()]
+    else:
         notes = [headline(["No driver stands out"]) | {"y": 0.5}]
     hidden = {"visible": False}
     height = max(PANEL_HEIGHT * len(charts), 80)

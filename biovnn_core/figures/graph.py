@@ -56,19 +56,18 @@ class Graph:
         (left, right), (bottom, top) = spans["xaxis"], spans["yaxis"]
         graph = replace(self, stacked=width / count < LEAST_PANEL)
         scale = (width - 30) / (1 if graph.stacked else count) / (right - left)
-        spec = graph._figure(size=np.clip(scale / 160, 3, 9), spans=spans)
+        spec = graph._figure(size=np.clip(scale / 150, 3.5, 9), spans=spans)
         layout = spec["layout"]
         plot = scale * (bottom - top) * (count / 0.9 if graph.stacked and count > 1 else 1)
         layout["height"] = plot + layout["margin"]["t"] + layout["margin"]["b"]
         for label in graph._labels():
             x, y, (across, up) = label["note"]["x"], label["note"]["y"], np.array(label["size"]) / scale
-            if label["from"] <= scale and left < x < right and top + up < y < bottom:
-                shift = np.clip(x, left + across / 2, right - across / 2) - x
-                layout["annotations"].append(label["note"] | {"xshift": shift * scale})
+            if label["from"] <= scale and left + across / 2 < x < right - across / 2 and top + up < y < bottom:
+                layout["annotations"].append(label["note"])
         return spec
 
     def _spans(self) -> Ranges:
-        return {"xaxis": [-0.02, self.nodes["x"].max() + 0.05], "yaxis": [self.nodes["y"].max() + 0.02, -0.01]}
+        return {"xaxis": [-0.04, self.nodes["x"].max() + 0.08], "yaxis": [self.nodes["y"].max() + 0.02, -0.01]}
 
     def _axes(self) -> list[tuple[str, str]]:
         """Each panel's two axes."""
@@ -116,7 +115,12 @@ class Graph:
         # The strongest are larger, and are drawn last, on top.
         rows = nodes.assign(value=values).sort_values("value", key=abs, na_position="first")
         sizes = size * (0.85 + 0.9 * rows["value"].abs().fillna(0) / self.colours["cmax"])
-        look = {"color": rows["value"], "size": sizes, "showscale": has_bar, "line": {"color": GREY, "width": 0.4}}
+        look = {
+            "color": rows["value"],
+            "size": sizes,
+            "showscale": has_bar,
+            "line": {"color": GREY, "width": size / 18},
+        }
         hover = rows["name"] + rows["value"].map(": {:.3g}".format)
         dots = points(rows, rows["x"], rows["y"], name="", colour=GREY, hover=hover, **look, **self.colours)
         dots["marker"]["opacity"] = 1
@@ -148,7 +152,7 @@ class Graph:
             strength=self.values.abs().max(axis=1),
         ).sort_values(["named", "top", "marked", "strength"], ascending=False)
         lines = [textwrap.wrap(row.name, TOP_LABEL_LETTERS if row.top else LABEL_LETTERS) for row in nodes.itertuples()]
-        widths = np.array([LETTER * max(map(len, name), default=0) + 4 for name in lines])
+        widths = np.array([LETTER * max(map(len, name), default=0) + 10 for name in lines])
         heights = np.array([LINE * len(name) + 6 for name in lines])
         x, y = nodes["x"].to_numpy(), nodes["label_y"].to_numpy()
         # A name would hide the points around it until they have moved apart.

@@ -135,7 +135,7 @@ def _layout(hierarchy: Hierarchy, rows: pd.DataFrame, values: pd.DataFrame) -> L
         nodes["hover"] = nodes["name"] + column.map(": {:.3g}".format)
         panels.append(nodes.reset_index().set_axis(f"{number}:" + rows.index))
         edges += [(f"{number}:{up}", f"{number}:{down}", parent[down] != up) for up, down in relations]
-    return Layout(pd.concat(panels), edges, {number * PANEL: str(name)[:50] for number, name in enumerate(values)})
+    return Layout(pd.concat(panels), edges, {number * PANEL: str(name)[:64] for number, name in enumerate(values)})
 
 
 def _label(name: str, hidden: int, width: int) -> str:

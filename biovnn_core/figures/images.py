@@ -57,6 +57,7 @@ def draw(spec: dict[str, Any]) -> str:
 def image(svg: str, kind: str, *, title: str, caption: str, source: str) -> bytes:
     """A drawn figure as ``svg``, ``png`` or ``pdf``, with its words in the file's metadata."""
     root = ElementTree.fromstring(re.sub(r"[₀-₉]+(?=[^<>]*</)", _lowered, svg))
+    root.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
     if kind == "svg":
         for tag, words in [("metadata", source), ("desc", caption), ("title", title)]:
             root.insert(0, ElementTree.Element(f"{{{SVG}}}{tag}"))

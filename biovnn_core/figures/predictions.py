@@ -8,9 +8,9 @@ import pandas as pd
 from biovnn_core.architectures.base import INTERVAL
 from biovnn_core.explain.lines import strongest_first
 from biovnn_core.explain.terms import Terms
-from biovnn_core.figures.chart import GREY, ORANGE, Chart, figure, guide, line_points, named_rows, points
+from biovnn_core.figures.chart import ORANGE, Chart, figure, guide, key, line_points, named_rows, points
 from biovnn_core.figures.strips import jitter
-from biovnn_core.figures.values import describe_value, interval_bars
+from biovnn_core.figures.values import DEVIATION, describe_value, deviation_bars, interval_bars
 from biovnn_core.model.dataset import HELD_OUT
 
 PREDICTED = "Predicted probability"
@@ -86,12 +86,14 @@ def lines_to_test_chart(table: pd.DataFrame, gene: str, terms: Terms, typical: f
     """The likeliest dependent lines among those never screened, from ``lines_to_test``."""
     shown, (column, axis) = table.head(count), _predicted_axis(table, terms)
     hover = list(map(_prediction, shown.itertuples()))
-    trace = points(shown, shown[column], np.arange(len(shown)), name="", colour=ORANGE, hover=hover, size=9)
+    trace = points(shown, shown[column], np.arange(len(shown)), name="Predicted", colour=ORANGE, hover=hover, size=9)
     if column == "value":
         trace["error_x"] = interval_bars(shown)
+        keys = [key(f"{INTERVAL:.0%} interval"), key("Mean of the screened lines", dash="dot")]
         reading = f"Bars are {INTERVAL:.0%} intervals; the dotted line is the mean of the screened lines."
     else:
-        trace["error_x"] = {"array": shown["spread"], "color": GREY, "thickness": 1.2, "width": 3}
+        trace["error_x"] = deviation_bars(shown)
+        keys = [key(DEVIATION), key(f"Share of screened lines that are {terms.yes}", dash="dot")]
         reading = (
             "Bars are the deviation among the folds' networks; the dotted line is the share of screened lines that "
             "are dependent."
@@ -100,7 +102,7 @@ def lines_to_test_chart(table: pd.DataFrame, gene: str, terms: Terms, typical: f
         f"{gene}: lines to test next",
         f"Lines with no screen of {gene}, likeliest first. {reading}",
         figure(
-            [trace],
+            [trace, *keys],
             x=axis,
             y=named_rows(shown["name"]),
             height=480,

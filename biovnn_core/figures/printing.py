@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.figures.chart import FONT, Chart, Cut, Ranges, text
+from biovnn_core.figures.chart import FONT, POINT_LABEL, Chart, Cut, Ranges, figure, headline, text
 from biovnn_core.model.manifest import SIMULATED_NOTICE
 
 MILLIMETRES = {"one-column": 89, "two-column": 183}
@@ -20,6 +20,7 @@ PIXELS_PER_MILLIMETRE = 5.3
 LETTER, LINE = 0.54, 1.3
 TITLE_SIZE, TEXT_SIZE, NAME_SIZE, SOURCE_SIZE = 15, 13, 12, 10
 NAMES_SHARE = 0.42
+HIDDEN = {"visible": False}
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def printed(chart: Chart, provenance: str, look: Look, screen: Screen | None = N
     """The Plotly figure to draw for an export."""
     screen = screen or Screen()
     spec = chart.for_print(look.pixels, screen.ranges) if chart.for_print else chart.spec
+    if chart.table.empty:
+        spec = figure([], x=HIDDEN, y=HIDDEN, height=60, top=28, annotations=[headline([chart.caption])])
     traces = [trace | {"visible": False} if _series(trace) in screen.hidden else trace for trace in spec["data"]]
     spec = _whole(spec | {"data": traces})
     layout = spec["layout"]
@@ -61,6 +64,7 @@ def printed(chart: Chart, provenance: str, look: Look, screen: Screen | None = N
     layout["margin"]["r"] = max(layout["margin"]["r"], 20)
     _fit_names(layout)
     _fit_sentences(layout)
+    _fit_point_labels(spec)
     _fit_legend(spec)
     _add_heading(layout, chart.title if look.title else "", source_line(provenance, look))
     return spec
@@ -157,6 +161,32 @@ def _fit_sentences(layout: dict[str, Any]) -> None:
             if note["y"] == 1:
                 _grow(layout, "t", (len(lines) - note["text"].count("<br>") - 1) * LINE * TEXT_SIZE)
             note["text"] = "<br>".join(lines)
+
+
+def _fit_point_labels(spec: dict[str, Any]) -> None:
+    """Keep the names of points within the plot, and drop any that this width would put on an earlier one."""
+    layout, margin = spec["layout"], spec["layout"]["margin"]
+    labels = [note for note in layout.get("annotations", []) if note.get("name") == POINT_LABEL]
+    if not labels:
+        return
+    room = {"x": layout["width"] - margin["l"] - margin["r"], "y": layout["height"] - margin["t"] - margin["b"] - 60}
+    places = {}
+    for letter, pixels in room.items():
+        values = np.concatenate([np.asarray(trace[letter], float) for trace in spec["data"]])
+        start, end = layout[f"{letter}axis"].get("range") or (np.nanmin(values), np.nanmax(values))
+        places[letter] = (np.array([note[letter] for note in labels]) - start) / (end - start or 1) * pixels
+    # Symbols are in capitals, which are wide.
+    half = np.array([0.35 * note["font"]["size"] * len(note["text"]) for note in labels])
+    x, y = places["x"], places["y"]
+    # An axis that finds its own range leaves a border, and may run backwards.
+    inside = np.clip(x, half, room["x"] - half) if "range" in layout["xaxis"] else x
+    kept: list[int] = []
+    for new, note in enumerate(labels):
+        note |= {"xshift": inside[new] - x[new], "bgcolor": "rgba(255,255,255,0.7)", "borderpad": 0}
+        apart = (abs(inside[kept] - inside[new]) > half[kept] + half[new]) | (abs(y[kept] - y[new]) > 15)
+        note["visible"] = bool(apart.all() and 0 <= x[new] <= room["x"] and 0 <= y[new] <= room["y"])
+        if note["visible"]:
+            kept.append(new)
 
 
 def _fit_legend(spec: dict[str, Any]) -> None:

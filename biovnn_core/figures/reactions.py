@@ -1,14 +1,18 @@
 """Reaction partners against a pathway's other genes (the paper's Fig. 6)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from biovnn_core.explain.reactions import MEASURE_NAMES, OTHER, PARTNER, TARGET, Measure
-from biovnn_core.figures.chart import BLUE, GREEN, ORANGE, Chart, bars, figure, headline, named_rows, points, text
+from biovnn_core.figures.chart import BLUE, GREEN, ORANGE, Chart, bars, figure, headline, key, named_rows, points, text
 from biovnn_core.figures.strips import box, jitter
 from biovnn_core.numerics.statistics import FDR
 
 LABELLED, LABELLED_SHARE = 3, 0.1
+# In a narrow figure: as a share of the largest importance, and of a row.
+LABEL_WIDTH, LABEL_HEIGHT = 0.25, 0.14
 
 
 def partner_chart(table: pd.DataFrame, gene: str, own: str, test: pd.Series, measure: Measure) -> Chart:
@@ -27,9 +31,9 @@ def partner_chart(table: pd.DataFrame, gene: str, own: str, test: pd.Series, mea
             rows, rows["importance"], place + jitter(len(rows)), name=role, colour=colour, hover=hover, **look
         )
         is_named = is_driver | ((np.arange(len(rows)) < LABELLED) & (rows["importance"] > LABELLED_SHARE * reach))
-        labels = [text(other) if named else "" for other, named in is_named.items()]
+        labels = _labels(trace, is_named, is_driver, reach)
         traces.append(
-            trace | {"mode": "markers+text", "text": labels, "textposition": "middle right", "cliponaxis": False}
+            trace | {"mode": "markers+text", "text": labels, "textposition": "middle right", "showlegend": False}
         )
         if role != TARGET:
             traces.append(box(rows["importance"], place))
@@ -42,22 +46,32 @@ def partner_chart(table: pd.DataFrame, gene: str, own: str, test: pd.Series, mea
             f"One-sided Mann-Whitney p = {test['paper_p']:.2g}; allowing for the model's accuracy, q = {test['q']:.2g}",
         ]
     if (table["driver"] != "").any():
-        verdict.append("★ is, carries or cannot be told from a driver")
+        traces.append(key("Is, carries or cannot be told from a driver", symbol="star"))
     return Chart(
         f"{gene}: importance of the genes in {test['name']}",
         f"{verdict[0]}. Further right matters more to the model, which was never told of reactions. A partner "
         f"shares a Reactome reaction with {own}.",
         figure(
             traces,
-            x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.15 * reach]},
+            x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.3 * reach]},
             y=named_rows(names),
             height=420,
             top=12 + 17 * len(verdict),
             annotations=[headline(verdict)],
-            showlegend=False,
+            showlegend=True,
         ),
         table,
     )
+
+
+def _labels(trace: dict[str, Any], wanted: pd.Series, first: pd.Series, reach: float) -> list[str]:
+    """The names of the ``wanted`` points, but for any that would touch one already placed."""
+    spots = pd.DataFrame({"x": trace["x"] / reach, "y": trace["y"], "first": first})
+    placed: list[str] = []
+    for name, x, y, _ in spots[wanted].sort_values("first", ascending=False, kind="stable").itertuples():
+        if ((abs(spots.loc[placed, "x"] - x) > LABEL_WIDTH) | (abs(spots.loc[placed, "y"] - y) > LABEL_HEIGHT)).all():
+            placed.append(name)
+    return [text(name) if name in placed else "" for name in spots.index]
 
 
 def candidate_chart(table: pd.DataFrame, gene: str, measure: Measure, *, count: int = 15) -> Chart:

@@ -8,7 +8,18 @@ import scipy  # Its stats are imported on first use.
 
 from biovnn_core.explain.states import Axis
 from biovnn_core.explain.terms import Terms
-from biovnn_core.figures.chart import GREY, Chart, classes_of, figure, headline, line, line_points, text
+from biovnn_core.figures.chart import (
+    GREY,
+    Chart,
+    classes_of,
+    figure,
+    headline,
+    line,
+    line_points,
+    named_rows,
+    text,
+    with_groups,
+)
 from biovnn_core.figures.strips import jitter
 
 DENSITY_GRID, CURVE_POINTS, LEVEL_LINES, FEWEST_LINES = 40, 120, 300, 5
@@ -44,17 +55,20 @@ def state_plot(
         strips = line_points(table, table["PC1"], heights, hover, groups, terms=terms, size=5)
         traces += [each | {"yaxis": "y2"} for each in strips]
         x, y = x | {"anchor": "y2"}, {"title": "Density", "domain": [0.26, 1], "rangemode": "tozero"}
-        margins = {"yaxis2": {"visible": False, "domain": [0, 0.24]}}
+        margins = {"yaxis2": named_rows(name for name, *_ in classes) | {"domain": [0, 0.24], "automargin": True}}
+        margins["yaxis2"] |= {"zeroline": False, "range": [-0.5, 1.5]}
         reading = "This state has one dimension. The curves are each class's density, above a point for each line."
     else:
         for name, rows, colour, dash in classes:
-            traces += _contours(rows, colour, dash)
+            group = {"legendgroup": name}
+            traces += [contour | group for contour in _contours(rows, colour, dash)]
             along, density = _density(rows["PC1"])
-            key = line(along, density, name=f"{name}: density", colour=colour, width=1.6, dash=dash)
+            key = line(along, density, colour=colour, width=1.6, dash=dash)
+            key |= {"name": f"{name}: 50%, 80% contours", "showlegend": True}
             along, density = _density(rows["PC2"])
             traces += [
-                key | {"yaxis": "y2"},
-                line(density, along, colour=colour, width=1.6, dash=dash) | {"xaxis": "x2"},
+                key | group | {"yaxis": "y2"},
+                line(density, along, colour=colour, width=1.6, dash=dash) | group | {"xaxis": "x2"},
             ]
         traces += line_points(table, table["PC1"], table["PC2"], hover, groups, terms=terms, size=6)
         x, y = x | {"domain": [0, 0.86]}, {"title": _title("PC2", axes[1]), "domain": [0, 0.84]}
@@ -86,7 +100,7 @@ def state_plot(
             annotations=[headline(verdict)] if verdict else [],
             **margins,
         ),
-        table,
+        with_groups(table, groups),
     )
 
 

@@ -7,7 +7,20 @@ import pandas as pd
 
 from biovnn_core.evaluation.report import LIKE_LINEAGE, UNPREDICTABLE, UNTESTED
 from biovnn_core.evaluation.strength import STRENGTH_PREDICTABLE
-from biovnn_core.figures.chart import BLUE, GREEN, GREY, ORANGE, SKY, Chart, figure, guide, points, text
+from biovnn_core.figures.chart import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    POINT_LABEL,
+    SKY,
+    Chart,
+    figure,
+    guide,
+    key,
+    points,
+    text,
+)
 
 VERDICT_COLOURS = {UNTESTED: SKY, UNPREDICTABLE: GREY, LIKE_LINEAGE: BLUE, STRENGTH_PREDICTABLE: GREEN}
 
@@ -17,14 +30,18 @@ def target_map(table: pd.DataFrame, unit: str) -> Chart:
     traces, has_values = [], "pearson_r" in table and table["pearson_r"].notna().all()
     # An AUROC says little of a gene that nearly every line needs, and the share says nothing of a drug.
     across, height = ("mean_value", "pearson_r") if has_values else ("dependent_share", "auroc")
-    # The best verdicts are drawn last, on top.
-    for verdict, rows in table.sort_values(["predictable", "beats_lineage"]).groupby("verdict", sort=False):
+    # The best verdicts are drawn last, on top. The legend shows each one's first point, so circles go first.
+    for verdict, rows in table.sort_values(["predictable", "beats_lineage", "druggable"]).groupby(
+        "verdict", sort=False
+    ):
         colour = VERDICT_COLOURS.get(verdict, ORANGE)
         hover = [f"{gene}: {'r' if has_values else 'AUROC'} {score:.2f}" for gene, score in rows[height].items()]
         symbols = np.where(rows["druggable"], "diamond", "circle")
         x, y = rows[across], rows[height]
         trace = points(rows, x, y, name="", colour=colour, hover=hover, symbol=symbols, size=6)
         traces.append(trace | {"name": f"{verdict} ({len(rows):,})"})
+    if table["druggable"].any():
+        traces.append(key("Druggable", symbol="diamond-open"))
     best = table[table["predictable"]].sort_values("pearson_r" if has_values else "auroc_low", ascending=False)
     axes: list[dict[str, Any]]
     if has_values:
@@ -58,4 +75,4 @@ def point_labels(x: pd.Series, y: pd.Series, *, gaps: tuple[float, float], count
             placed.append(
                 {"x": x[gene], "y": y[gene], "text": text(gene), "showarrow": False, "yshift": 10, "font": {"size": 11}}
             )
-    return placed[:count]
+    return [label | {"name": POINT_LABEL} for label in placed[:count]]

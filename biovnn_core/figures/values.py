@@ -8,7 +8,21 @@ import pandas as pd
 from biovnn_core.architectures.base import INTERVAL
 from biovnn_core.data.outcomes import Scale
 from biovnn_core.explain.terms import Terms
-from biovnn_core.figures.chart import GREY, ORANGE, Chart, figure, guide, line, line_points, named_rows, points, text
+from biovnn_core.figures.chart import (
+    GREY,
+    ORANGE,
+    Chart,
+    figure,
+    guide,
+    key,
+    line,
+    line_points,
+    named_rows,
+    points,
+    text,
+)
+
+DEVIATION = "Standard deviation among folds"
 
 
 def describe_value(row: Any) -> str:
@@ -27,6 +41,12 @@ def interval_bars(rows: pd.DataFrame, colour: str = GREY) -> dict[str, Any]:
     }
 
 
+def deviation_bars(rows: pd.DataFrame, colour: str = GREY) -> dict[str, Any]:
+    """Error bars of one ``spread`` each way, which stop at the ends of a probability."""
+    ends = {"low": rows["predicted"] - rows["spread"], "high": rows["predicted"] + rows["spread"]}
+    return interval_bars(pd.DataFrame({"value": rows["predicted"], **ends}).clip(0, 1), colour)
+
+
 def values_against_measured(table: pd.DataFrame, target: str, scale: Scale, terms: Terms, score: pd.Series) -> Chart:
     """Held-out lines of ``line_predictions``, over the band of their intervals. ``score`` is the target's row."""
     hover = [
@@ -40,7 +60,8 @@ def values_against_measured(table: pd.DataFrame, target: str, scale: Scale, term
     )
     traces = [
         band | {"fill": "toself", "fillcolor": "rgba(140,140,140,0.18)", "hoverinfo": "skip"},
-        line(ends, ends),
+        line(ends, ends, name="Exact") | {"hoverinfo": "skip"},
+        key("Cut", dash="dot"),
         *line_points(table, table["value"], table["measured"], hover, terms=terms),
     ]
     return Chart(
@@ -67,6 +88,7 @@ def value_ranking(table: pd.DataFrame, name: str, unit: str, *, drugs: bool, cou
     traces = [
         here | {"error_x": interval_bars(shown, ORANGE)},
         points(shown, shown["typical_value"], place, name="Typical line", colour=GREY, hover=hover, opacity=1),
+        key(f"{INTERVAL:.0%} interval", colour=ORANGE),
     ]
     caption = (
         f"The further orange lies to the left of grey, the stronger the effect. Bars are {INTERVAL:.0%} intervals."

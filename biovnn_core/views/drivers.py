@@ -53,7 +53,13 @@ def plots(model: Model, gene: str) -> list[Chart]:
 def summary(model: Model, gene: str) -> Chart:
     """All of :func:`plots` as one figure, over the table of ``drivers``."""
     caption = f"{answer(model, gene)} Orange lines are {terms_of(model, gene).yes}, and blue ones are not."
-    return stacked(plots(model, gene), title=f"{gene}: drivers", caption=caption, table=drivers(model, gene))
+    return stacked(
+        plots(model, gene),
+        title=f"{gene}: drivers",
+        caption=caption,
+        table=drivers(model, gene),
+        terms=terms_of(model, gene),
+    )
 
 
 def _plot(model: Model, gene: str, row: int) -> Chart:

@@ -1,6 +1,6 @@
 """Views of the hierarchy, coloured for one target: as an indented list, and whole as a graph."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -14,17 +14,42 @@ from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.drivers import LIKELY, drivers
 from biovnn_core.explain.lines import extreme_lines
 from biovnn_core.explain.pathways import own_pathways
+from biovnn_core.explain.ranking import leading_pathways
 from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states
 from biovnn_core.explain.terms import terms_of
 from biovnn_core.figures.chart import GREEN, Chart
 from biovnn_core.figures.graph import Mark
-from biovnn_core.figures.hierarchy import graph_chart
+from biovnn_core.figures.hierarchy import graph_chart, hierarchy_chart, with_ancestors
 from biovnn_core.model.model import Model, Profile
-from biovnn_core.views.pathways import UNITS
 
+UNITS = {
+    "separation": "class separation (−log₁₀ p)",
+    "state": "PC1 of the state (z-score)",
+    "contribution": "contribution with descendants (log-odds)",
+}
 PURPLE = "#A0439B"
 GENE_SYMBOLS = ["triangle-up", "triangle-down", "star", "triangle-left", "triangle-right", "hexagram", "pentagon"]
+
+
+def outline(
+    model: Model,
+    gene: str,
+    colour: str = "state",
+    profiles: Sequence[Profile] = (),
+    *,
+    shown: Collection[str] = (),
+    selected: str | None = None,
+) -> Chart:
+    """Some pathways, by default the leading ones, coloured by one of ``UNITS``.
+
+    States and contributions are those of ``profiles``, by default the lines predicted highest and lowest.
+    """
+    values, labels = _values(model, gene, colour, profiles)
+    shown = shown or with_ancestors(model.hierarchy, leading_pathways(model, gene))
+    title = f"{gene} on the hierarchy"
+    chart = hierarchy_chart(model.hierarchy, shown, values, title=title, unit=UNITS[colour], selected=selected)
+    return replace(chart, table=chart.table.rename(columns=labels))
 
 
 def graph(
@@ -37,10 +62,11 @@ def graph(
 ) -> Chart:
     """Every pathway, coloured by one of ``UNITS``, with the target's own pathways and its drivers marked."""
     holds = f"Holds a target of {gene}" if gene in model.measured.drugs else f"Holds {gene}"
+    values, labels = _values(model, gene, colour, profiles)
     marks, unplaced = _driver_marks(model, gene)
     chart = graph_chart(
         model.hierarchy,
-        _values(model, gene, colour, profiles),
+        values,
         [Mark(holds, own_pathways(model, gene), "circle", GREEN), *marks],
         title=f"{gene} on the whole hierarchy",
         unit=UNITS[colour],
@@ -51,14 +77,14 @@ def graph(
         sentences.append("A driver that is a gene is marked at the innermost pathways that hold it.")
     if unplaced:
         sentences.append(f"Drivers that are in no pathway: {listed(unplaced)}.")
-    return replace(chart, caption=" ".join(sentences))
+    return replace(chart, caption=" ".join(sentences), table=chart.table.rename(columns=labels))
 
 
-def _values(model: Model, gene: str, colour: str, profiles: Sequence[Profile]) -> pd.DataFrame:
-    """By pathway, a column of separations, or one for each line under its name and its prediction."""
-    noun = terms_of(model, gene).noun
+def _values(model: Model, gene: str, colour: str, profiles: Sequence[Profile]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """By pathway, a column of separations, or one for each line under its prediction; and those lines' plain labels."""
+    terms = terms_of(model, gene)
     if colour == "separation":
-        return separation(model, gene, within=None)["separation"].to_frame(f"Separation by {gene} {noun}")
+        return separation(model, gene, within=None)["separation"].to_frame(f"Separation by {gene} {terms.noun}"), {}
     profiles = profiles or [model.profile(line) for line in extreme_lines(model, gene)]
     explanations = [explain_prediction(model, gene, each) for each in profiles]
     if colour == "state":
@@ -68,10 +94,10 @@ def _values(model: Model, gene: str, colour: str, profiles: Sequence[Profile]) -
             {each.label: why.pathways["total"] for each, why in zip(profiles, explanations, strict=True)}
         )
     headings = {
-        each.label: f"{each.label}: {expit(why.log_odds):.0%} probability of {noun}"
+        each.label: f"{each.label}: {expit(why.log_odds):.0%} likely {terms.yes}"
         for each, why in zip(profiles, explanations, strict=True)
     }
-    return values.rename(columns=headings)
+    return values.rename(columns=headings), {heading: label for label, heading in headings.items()}
 
 
 def _driver_marks(model: Model, gene: str) -> tuple[list[Mark], list[str]]:

@@ -1,29 +1,20 @@
-"""Views of a target's pathways: ranked, as states, and on the hierarchy."""
-
-from collections.abc import Collection, Sequence
+"""Views of a target's pathways: ranked, and as states."""
 
 import pandas as pd
 
-from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.features import feature_importance, labels_of
-from biovnn_core.explain.lines import extreme_lines
+from biovnn_core.explain.lines import lineages
 from biovnn_core.explain.random_sets import among_random_sets
 from biovnn_core.explain.ranking import leading_pathways, rank_pathways
 from biovnn_core.explain.separation import separation
-from biovnn_core.explain.states import line_states, pathway_states, state_axes, state_map
+from biovnn_core.explain.states import pathway_states, state_axes, state_map
 from biovnn_core.explain.terms import name_own_genes, terms_of
 from biovnn_core.explain.wording import standing_sentences
 from biovnn_core.figures import pathways
-from biovnn_core.figures.chart import Chart, Table
-from biovnn_core.figures.hierarchy import hierarchy_chart, with_ancestors
+from biovnn_core.figures.chart import Chart, Table, with_groups
 from biovnn_core.figures.states import state_plot
-from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.model import Model
 
-UNITS = {
-    "separation": "class separation (−log₁₀ p)",
-    "state": "PC1 of the state (z-score)",
-    "contribution": "contribution with descendants (log-odds)",
-}
 COLUMNS = [
     *("name", "genes", "own", "evidence", "q", "leading_genes", "same_cause"),
     *("fold_agreement", "seed_agreement", "separation_q", "stratified_q"),
@@ -50,7 +41,8 @@ def states(model: Model, gene: str, pathway: str | None = None, groups: pd.Serie
     test = separation(model, gene, within=groups).loc[pathway]
     axes, standing = state_axes(model, gene, pathway), among_random_sets(model, gene, pathway)
     verdict = standing_sentences(standing, rank_pathways(model, gene).at[pathway, "q"]) if standing else []
-    return state_plot(pathway_states(model, gene, pathway), gene, test, axes, verdict, terms_of(model, gene), groups)
+    lines = with_groups(pathway_states(model, gene, pathway), lineages(model))
+    return state_plot(lines, gene, test, axes, verdict, terms_of(model, gene), groups)
 
 
 def own_against_others(model: Model, gene: str, groups: pd.Series | None = None) -> Chart:
@@ -62,35 +54,7 @@ def own_against_others(model: Model, gene: str, groups: pd.Series | None = None)
 def heat_map(model: Model, gene: str) -> Chart:
     """The leading pathways by lines."""
     states = state_map(model, gene, leading_pathways(model, gene))
-    return pathways.heat_map(states, gene, terms_of(model, gene), model.hierarchy.names)
-
-
-def hierarchy(
-    model: Model,
-    gene: str,
-    colour: str = "state",
-    profiles: Sequence[Profile] = (),
-    *,
-    shown: Collection[str] = (),
-    selected: str | None = None,
-) -> Chart:
-    """Some pathways, by default the leading ones, coloured by one of ``UNITS``.
-
-    States and contributions are those of ``profiles``, by default the lines predicted highest and lowest.
-    """
-    profiles = profiles or [model.profile(line) for line in extreme_lines(model, gene)]
-    if colour == "separation":
-        title = f"Separation by {gene} {terms_of(model, gene).noun}"
-        values = separation(model, gene, within=None)["separation"].to_frame(title)
-    elif colour == "state":
-        values = line_states(model, gene, *profiles)
-    else:
-        values = pd.DataFrame(
-            {each.label: explain_prediction(model, gene, each).pathways["total"] for each in profiles}
-        )
-    shown = shown or with_ancestors(model.hierarchy, leading_pathways(model, gene))
-    title = f"{gene} on the hierarchy"
-    return hierarchy_chart(model.hierarchy, shown, values, title=title, unit=UNITS[colour], selected=selected)
+    return pathways.heat_map(states, gene, terms_of(model, gene), model.hierarchy.names, lineages(model))
 
 
 def members(model: Model, gene: str, pathway: str) -> Table:

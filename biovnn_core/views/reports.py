@@ -13,7 +13,7 @@ from biovnn_core.figures.chart import Chart, Table
 from biovnn_core.figures.reports import Part, report_html
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
-from biovnn_core.views import bench, drivers, drugs, genes, pathways, reactions, screen
+from biovnn_core.views import bench, drivers, drugs, genes, hierarchy, pathways, reactions, screen
 from biovnn_core.views.names import find_screened, find_target
 from biovnn_core.views.samples import nearest, ranking, why
 
@@ -29,7 +29,7 @@ View = Callable[[Model, str], Chart | Table]
 SCREEN_VIEWS: list[View] = [screen.measured, screen.codependent, drugs.evidence]
 GENE_VIEWS: list[View] = [
     *(genes.by_group, genes.against_measured, bench.panel, genes.untested, screen.codependent),
-    *(pathways.ranking, pathways.states, pathways.own_against_others, pathways.hierarchy, pathways.heat_map),
+    *(pathways.ranking, pathways.states, pathways.own_against_others, hierarchy.outline, pathways.heat_map),
     *(genes.biomarkers, genes.expression, _first_features_alone),
     *(reactions.overall, reactions.partners, reactions.candidates, drugs.evidence),
 ]

@@ -16,6 +16,7 @@ import biovnn_core as biovnn
 from biovnn_core import views
 from biovnn_core.explain.lines import lineages
 from biovnn_core.figures import performance
+from biovnn_core.figures.contributions import dependency_ranking
 from biovnn_core.figures.export import figure_file
 from biovnn_core.figures.printing import Look, Screen, printed, table_in_view
 from tests.driver import CHROMIUM, chromium
@@ -31,12 +32,15 @@ KINDS = {
     "expression": lambda model: views.genes.expression(model, GENE),
     "drivers": lambda model: views.drivers.summary(model, GENE),
     "states": lambda model: views.pathways.states(model, GENE, None, lineages(model)),
+    "pathways": lambda model: views.pathways.ranking(model, GENE),
+    "partners": lambda model: views.reactions.overall(model, GENE),
     "own": lambda model: views.pathways.own_against_others(model, GENE),
     "heat_map": lambda model: views.pathways.heat_map(model, GENE),
-    "list": lambda model: views.pathways.hierarchy(model, GENE),
+    "list": lambda model: views.hierarchy.outline(model, GENE),
     "graph": lambda model: views.hierarchy.graph(model, GENE, "state"),
     "measured": lambda model: views.screen.measured(model, GENE),
     "codependent": lambda model: views.screen.codependent(model, GENE),
+    "candidates": lambda model: views.reactions.candidates(model, GENE),
     "ranking": lambda model: views.samples.ranking(model, model.profile(model.lines.index[0])),
     "why": lambda model: views.samples.why(model, model.profile(model.lines.index[0]), GENE),
     "curve": lambda model: performance.curve_chart(model.evaluation.curves, "roc"),
@@ -69,7 +73,7 @@ def test_nothing_is_cut_or_overprinted_in_one_column(page, additive, kind):
     spec = printed(chart, additive.provenance, look)
     texts, svg = page.evaluate(DRAW, to_json_plotly(spec))
     width, height = spec["layout"]["width"], spec["layout"]["height"]
-    assert [text for text, *_ in texts if "…" in text or "▸" in text] == []
+    assert [text for text, *_ in texts if "…" in text or text.startswith("›") or "▸" in text] == []
     assert [
         text for text, left, top, right, bottom in texts if min(left, top, width - right, height - bottom) < -1
     ] == []
@@ -153,3 +157,41 @@ def test_the_graph_has_every_pathway_and_marks_the_genes_own_and_its_drivers(add
     driver = biovnn.drivers(additive, GENE).iloc[0]
     marked = table.index[table["Driver pathway" if driver["kind"] == "pathway" else f"Driver: {driver['name']}"]]
     assert driver["id"] in {*marked, *hierarchy.genes[marked[0]]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        ("own", "Mann-Whitney p ="),
+        ("partners", "Mann-Whitney p ="),
+        ("targets", "Druggable"),
+        ("states", "Dependent: 50%, 80% contours"),
+        ("heat_map", "Lineage"),
+        ("drivers", "Nondependent"),
+        ("list", "% likely dependent"),
+    ],
+)
+def test_a_figure_can_be_read_without_its_caption(additive, kind, words):
+    spec = printed(KINDS[kind](additive), "", Look(title=False))
+    layout = spec["layout"]
+    keys = [trace.get("name", "") for trace in spec["data"] if trace.get("showlegend", True)]
+    notes = [note["text"] for note in layout.get("annotations", [])]
+    assert words in " ".join([*keys, *notes, *layout["yaxis"].get("ticktext", [])])
+
+
+def test_a_table_has_what_its_figure_shows(additive):
+    batches = pd.Series("A", additive.lines.index, name="batch")
+    assert {"lineage", "batch"} <= set(views.pathways.states(additive, GENE, None, batches).table)
+    assert "batch" in views.genes.expression(additive, GENE, None, batches).table
+    chart = views.pathways.heat_map(additive, GENE)
+    cells, names = chart.spec["data"][0], additive.hierarchy.names
+    columns = [f"{names[pathway]} ({pathway})" for pathway in cells["meta"]]
+    assert pytest.approx(cells["z"], abs=0.006) == chart.table[columns].to_numpy().T
+    assert chart.table["lineage"].equals(additive.lines["lineage"][chart.table.index])
+
+
+def test_error_bars_stop_at_the_ends_of_a_probability():
+    table = pd.DataFrame({"predicted": [0.98, 0.02], "typical": 0.5, "auroc": 0.9, "spread": 0.1}, ["A", "B"])
+    [bars] = [trace.error_x for trace in dependency_ranking(table, "a line").figure.data if trace.error_x.width]
+    assert list(bars.array) == pytest.approx([0.02, 0.1])
+    assert list(bars.arrayminus) == pytest.approx([0.1, 0.02])

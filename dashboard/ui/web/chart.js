@@ -27,14 +27,11 @@ function showLabels(canvas, headings, labels) {
   const { xaxis, yaxis } = canvas._fullLayout
   const [[left, right], [bottom, top]] = [xaxis.range, yaxis.range]
   const scale = xaxis._length / (right - left)
-  const fitting = labels.filter(
-    ({ from, size: [, height], note: { x, y } }) => from <= scale && left < x && x < right && top + height / scale < y && y < bottom,
-  )
-  const inside = ({ size: [width], note }) => {
-    const x = (note.x - left) * scale
-    return { ...note, xshift: Math.min(Math.max(x, width / 2), xaxis._length - width / 2) - x }
+  const fits = ({ from, size, note: { x, y } }) => {
+    const [half, up] = [size[0] / scale / 2, size[1] / scale]
+    return from <= scale && left + half < x && x < right - half && top + up < y && y < bottom
   }
-  Plotly.relayout(canvas, { annotations: [...headings, ...fitting.map(inside)] })
+  Plotly.relayout(canvas, { annotations: [...headings, ...labels.filter(fits).map(label => label.note)] })
 }
 
 function drawFigure(canvas, data, ink, click) {

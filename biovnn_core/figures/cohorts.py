@@ -45,7 +45,7 @@ def heat_map(predictions: pd.DataFrame, tracks: pd.DataFrame, *, drugs: bool = F
         "zmin": -reach,
         "zmax": reach,
         "colorbar": {
-            "title": {"text": "Probability, less the cohort's mean", "side": "right"},
+            "title": {"text": "Probability, less the cohort's mean", "side": "right", "font": {"size": 12}},
             "thickness": 12,
             "len": 0.5,
         },

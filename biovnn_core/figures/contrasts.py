@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from biovnn_core.figures.chart import BLUE, GREY, ORANGE, Chart, figure, guide, line, named_rows, points
+from biovnn_core.figures.chart import BLUE, GREY, ORANGE, Chart, figure, guide, key, line, named_rows, points
 from biovnn_core.figures.predictions import MOST_ROWS, measured_axis
 from biovnn_core.figures.strips import box, jitter
 from biovnn_core.figures.targets import point_labels
@@ -73,12 +73,15 @@ def target_by_group(predicted: pd.Series, groups: pd.Series, typical: float, *, 
         f"{predicted.name} by {groups.name}",
         "Each point is a sample's prediction. The dotted line is the mean of the screened cell lines.",
         figure(
-            [*traces, points(table, predicted, place, name="", colour=ORANGE, hover=hover, opacity=0.65, size=6)],
+            [
+                *traces,
+                points(table, predicted, place, name="Samples", colour=ORANGE, hover=hover, opacity=0.65, size=6),
+                key("Mean of the screened cell lines", dash="dot"),
+            ],
             x=predicted_axis(drugs),
             y=named_rows([f"{name} ({size})" for name, size in summary["size"].items()], width=24),
             height=max(420, 90 + 22 * len(summary)),
             shapes=[guide(x=typical)],
-            showlegend=False,
         ),
         table.sort_values("predicted", ascending=False),
     )

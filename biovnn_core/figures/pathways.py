@@ -56,7 +56,8 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, own: str = "", count: int
         verdict = f"No pathway passes q < {FDR}: these could all be chance"
     span = [shown["evidence"].to_numpy().min(initial=0), 2 * shown["evidence"].to_numpy().max(initial=2)]
     place = np.arange(len(shown))
-    label = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "showlegend": False}
+    label = {"type": "scatter", "mode": "text", "cliponaxis": False, "hoverinfo": "skip", "showlegend": False}
+    keys = [key(f"• holds {gene}", colour="rgba(0,0,0,0)")] if shown["own"].any() else []
 
     def drawn(labels: list[str]) -> dict[str, Any]:
         # Names stand above their bars, where they have the figure's whole width.
@@ -65,11 +66,10 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, own: str = "", count: int
         beside = {"x": shown["evidence"].clip(lower=0), "y": place, "text": list(map(text, notes))}
         traces = [
             *(bar | {"width": 15 / row} for bar in bars(shown["evidence"], kinds, hover)),
+            *keys,
             label | above,
             label | beside | {"textposition": "middle right", "textfont": {"size": 11}},
         ]
-        if shown["own"].any():
-            traces.append(key(f"• holds {gene}", colour="rgba(0,0,0,0)"))
         return figure(
             traces,
             x={"title": "Evidence (z-score), with leading genes (+ pathways like it)", "range": span},

@@ -152,7 +152,7 @@ def cluster_chart(table: pd.DataFrame) -> Chart:
         "random groups of the same sizes.",
         figure(
             [trace],
-            x={"title": "Groups that overlap a pathway (q < 0.1)"},
+            x={"title": "Groups that overlap a pathway (q < 0.1)", "rangemode": "nonnegative"},
             y=named_rows(["By dense weights", "At random"]),
             height=200,
         ),

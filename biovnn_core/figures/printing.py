@@ -19,7 +19,8 @@ PIXELS_PER_MILLIMETRE = 5.3
 # A letter's width and a line's height, as shares of the font's size.
 LETTER, LINE = 0.54, 1.3
 TITLE_SIZE, TEXT_SIZE, NAME_SIZE, SOURCE_SIZE = 15, 13, 12, 10
-NAMES_SHARE = 0.42
+NAMES_SHARE, SMALLEST_SIZE, COLOUR_BAR = 0.42, 9, 100
+EQUALS = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
 HIDDEN = {"visible": False}
 
 
@@ -63,6 +64,7 @@ def printed(chart: Chart, provenance: str, look: Look, screen: Screen | None = N
     layout |= {"width": look.pixels, "paper_bgcolor": "white", "font": layout["font"] | {"color": "#222"}}
     layout["margin"]["r"] = max(layout["margin"]["r"], 20)
     _fit_names(layout)
+    _fit_column_names(layout)
     _fit_sentences(layout)
     _fit_point_labels(spec)
     _fit_legend(spec)
@@ -97,9 +99,11 @@ def wrapped(markup: str, pixels: float, size: float) -> list[str]:
     """Plotly text as lines that fit a width. A bold line stays bold."""
     lines = []
     for part in markup.split("<br>"):
-        plain = html.unescape(re.sub("</?b>", "", part))
+        # "p = 0.01" stays on one line.
+        plain = html.unescape(re.sub("</?b>", "", part)).replace(" = ", EQUALS)
         for line in textwrap.wrap(plain, max(int(pixels / (LETTER * size)), 8)):
-            lines.append(f"<b>{text(line)}</b>" if part.startswith("<b>") else text(line))
+            words = text(line.replace(EQUALS, " = "))
+            lines.append(f"<b>{words}</b>" if part.startswith("<b>") else words)
     return lines
 
 
@@ -140,6 +144,15 @@ def _fit_names(layout: dict[str, Any]) -> None:
         row = np.max((counts[1:] + counts[:-1]) / 2, initial=1) * LINE * NAME_SIZE + 2
         needed = row * abs(axis["range"][1] - axis["range"][0]) / _share(axis)
         layout["height"] = max(layout["height"], needed + layout["margin"]["t"] + layout["margin"]["b"])
+
+
+def _fit_column_names(layout: dict[str, Any]) -> None:
+    """Set the upright names below a heat map no wider than its columns, or leave them off if none could read them."""
+    axis = layout["xaxis"]
+    if names := axis.get("ticktext"):
+        size = min((layout["width"] - layout["margin"]["l"] - COLOUR_BAR) / len(names), NAME_SIZE)
+        axis |= {"tickfont": {"size": size}, "showticklabels": size >= SMALLEST_SIZE}
+        layout["height"] += max(0.65 * size * max(map(len, names)) - 110, 0)
 
 
 def _fit_sentences(layout: dict[str, Any]) -> None:

@@ -33,7 +33,14 @@ def partner_chart(table: pd.DataFrame, gene: str, own: str, test: pd.Series, mea
         is_named = is_driver | ((np.arange(len(rows)) < LABELLED) & (rows["importance"] > LABELLED_SHARE * reach))
         labels = _labels(trace, is_named, is_driver, reach)
         traces.append(
-            trace | {"mode": "markers+text", "text": labels, "textposition": "middle right", "showlegend": False}
+            trace
+            | {
+                "mode": "markers+text",
+                "text": labels,
+                "textposition": "middle right",
+                "cliponaxis": False,
+                "showlegend": False,
+            }
         )
         if role != TARGET:
             traces.append(box(rows["importance"], place))
@@ -53,7 +60,7 @@ def partner_chart(table: pd.DataFrame, gene: str, own: str, test: pd.Series, mea
         f"shares a Reactome reaction with {own}.",
         figure(
             traces,
-            x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.3 * reach]},
+            x={"title": MEASURE_NAMES[measure], "range": [-0.02 * reach, 1.35 * reach]},
             y=named_rows(names),
             height=420,
             top=12 + 17 * len(verdict),

@@ -1,24 +1,9 @@
 """The whole graph, and exports that follow the screen."""
 
-import os
-import shutil
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-
-from tests.driver import CHROMIUM, Tab, chromium, server
-
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
-
-
-@pytest.fixture(scope="module")
-def tab(shelf, tmp_path_factory):
-    folder = shutil.copytree(shelf, tmp_path_factory.mktemp("served") / "cache")
-    with server(folder) as (address, _), chromium() as browser:
-        tab = Tab(browser, address)
-        yield tab
-        assert tab.faults == []
 
 
 def test_a_click_on_the_zoomed_graph_opens_states_and_the_export_follows(tab, additive):

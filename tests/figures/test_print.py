@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import cache
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -11,14 +12,18 @@ from PIL import Image
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 from pypdf import PdfReader
+from typer.testing import CliRunner
 
 import biovnn_core as biovnn
 from biovnn_core import views
+from biovnn_core.cli import app
+from biovnn_core.datasets.demo import simulate
 from biovnn_core.explain.lines import lineages
 from biovnn_core.figures import performance
 from biovnn_core.figures.contributions import dependency_ranking
 from biovnn_core.figures.export import figure_file
 from biovnn_core.figures.printing import Look, Screen, printed, table_in_view
+from tests.conftest import small_reference
 from tests.driver import CHROMIUM, chromium
 
 needs_browser = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="needs Chromium")
@@ -43,6 +48,13 @@ KINDS = {
     "candidates": lambda model: views.reactions.candidates(model, GENE),
     "ranking": lambda model: views.samples.ranking(model, model.profile(model.lines.index[0])),
     "why": lambda model: views.samples.why(model, model.profile(model.lines.index[0]), GENE),
+    "what_if": lambda model: views.bench.what_if(model, model.profile(model.lines.index[0]), {"lost": [GENE]}),
+    "groups": lambda model: views.groups.comparison(model, "lineage=Skin", None, model.lines)[0],
+    "cohort_heat_map": lambda model: views.cohorts.heat_map(samples(model)),
+    "cohort_map": lambda model: views.cohorts.sample_map(samples(model), "lineage"),
+    "cohort_by_group": lambda model: views.cohorts.by_group(samples(model), GENE, "lineage"),
+    "cohort_groups": lambda model: views.cohorts.comparison(samples(model), "lineage=Skin")[0],
+    "cohort_sample": lambda model: views.cohorts.outstanding(samples(model), "Tumour 1")[0],
     "curve": lambda model: performance.curve_chart(model.evaluation.curves, "roc"),
 }
 DRAW = """async figure => {
@@ -55,6 +67,15 @@ DRAW = """async figure => {
   })
   return [texts, await Plotly.toImage(plot, { format: "svg", width: null, height: null, imageDataOnly: true })]
 }"""
+
+
+@cache
+def samples(model):
+    """Some of a model's own lines, as a user's cohort."""
+    names = [f"Tumour {number}" for number in range(100)]
+    lines = simulate(lines=260, genes=700, targets=24, reference=small_reference()).cohort
+    metadata = lines.lines[["lineage"]].head(100).set_axis(names)
+    return biovnn.predict_cohort(model, lines.expression.head(100).set_axis(names), metadata=metadata)
 
 
 @pytest.fixture(scope="module")
@@ -195,3 +216,13 @@ def test_error_bars_stop_at_the_ends_of_a_probability():
     [bars] = [trace.error_x for trace in dependency_ranking(table, "a line").figure.data if trace.error_x.width]
     assert list(bars.array) == pytest.approx([0.02, 0.1])
     assert list(bars.arrayminus) == pytest.approx([0.1, 0.02])
+
+
+@needs_browser
+def test_the_command_writes_the_format_and_width_that_it_is_asked_for(stocked, tmp_path):
+    line = "states additive --gene ITGAV --width one-column --no-source-line --figure"
+    result = CliRunner().invoke(app, [*line.split(), str(tmp_path / "f.png")])
+    assert result.exit_code == 0, result.exception
+    picture = Image.open(tmp_path / "f.png")
+    assert picture.format == "PNG"
+    assert picture.width == pytest.approx(89 / 25.4 * 600, abs=5)

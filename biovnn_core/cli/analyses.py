@@ -94,6 +94,9 @@ def states(
         chart = views.hierarchy.outline(model, gene, "state", [model.profile(each) for each in line])
     elif heat_map:
         chart = views.pathways.heat_map(model, gene)
+        # Scripts look pathways up by id.
+        ids = {f"{title} ({pathway})": pathway for pathway, title in model.hierarchy.names.items()}
+        chart = replace(chart, table=chart.table.rename(columns=ids))
     elif pathway:
         chart = views.pathways.states(model, gene, views.names.find_pathway(model, pathway), groups)
         say(chart.caption)

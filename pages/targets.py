@@ -6,40 +6,31 @@ from biovnn_core import views
 from biovnn_core.data.lines import split_names
 from biovnn_core.explain.lines import lineages
 from biovnn_core.reference.genes import approved
-from biovnn_core.storage import store
 
-from ui import address, models, parts, pickers, runs
+from ui import address, models, parts, pickers
+from ui.glossary import MEANINGS
 from ui.messages import plain
 
 model = models.current()
 targets = model.targets
-only_simulated = all(manifest.simulated for manifest in store.catalogue()[0].values())
-if only_simulated:
-    with st.popover("Get real data from DepMap", type="primary", icon=":material/cloud_download:"):
-        runs.download_form()
-if only_simulated or st.session_state.get("watched"):
-    runs.watch()
-
-counts = {"Screened lines": len(model.folds), "Targets": len(targets)}
+counts = [("Screened lines", len(model.folds), "screened"), ("Targets", len(targets), "target")]
 if model.measured.drugs:
-    counts["Drugs among them"] = len(model.measured.drugs)
-counts["Predictable"] = targets["predictable"].sum()
+    counts.append(("Drugs among them", len(model.measured.drugs), ""))
+counts.append(("Predictable", targets["predictable"].sum(), "predictable"))
 if lineages(model) is not None:
-    counts["Better than lineage"] = targets["beats_lineage"].sum()
+    counts.append(("Better than lineage", targets["beats_lineage"].sum(), "beats_lineage"))
 if model.druggable is not None:
-    counts["Druggable"] = targets["druggable"].sum()
-for column, (label, count) in zip(st.columns(max(5, len(counts))), counts.items(), strict=False):
-    column.metric(label, f"{count:,}")
+    counts.append(("Druggable", targets["druggable"].sum(), "druggable"))
+for column, (label, count, term) in zip(st.columns(max(5, len(counts))), counts, strict=False):
+    column.metric(label, f"{count:,}", help=MEANINGS.get(term))
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     search = address.text("Search genes or drugs", "search", placeholder="CDK, HER2, palbociclib")
     drugs = not search and pickers.screen(model)
-    selective = address.switch("Selective", "selective", help="Dependent in 5% to 95% of lines.")
-    predictable = address.switch("Predictable", "predictable", help="Held-out accuracy above chance, at q below 0.05.")
+    selective = address.switch("Selective", "selective", help=MEANINGS["selective"])
+    predictable = address.switch("Predictable", "predictable", help=MEANINGS["predictable"])
     druggable = (
-        bool(model.druggable)
-        and not drugs
-        and address.switch("Druggable", "druggable", help="DGIdb has a category and a drug.")
+        bool(model.druggable) and not drugs and address.switch("Druggable", "druggable", help=MEANINGS["druggable"])
     )
 words = split_names(search)
 if absent := [gene for gene in approved(words) if gene and gene not in targets.index]:

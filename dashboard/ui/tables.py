@@ -10,6 +10,7 @@ from biovnn_core.figures.export import chart_csv
 from biovnn_core.figures.performance import SCORE_NAMES
 
 from ui.charts import file_name
+from ui.glossary import MEANINGS
 
 SHARE, SCORE, SMALL, SIGNED = "%.0f%%", "%.2f", "%.2g", "%+.2f"
 SHOWN_WHOLE = 15
@@ -34,10 +35,10 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     "change": ("Change", SIGNED),
     "before": ("Before", SCORE),
     "after": ("After", SCORE),
-    "score": ("DGIdb score", SCORE),
+    "score": ("Score", SCORE),
     "typical": ("Typical", SCORE),
     "excess": ("Excess", SIGNED),
-    "spread": ("Spread", SCORE),
+    "spread": ("Network SD", SCORE),
     "evidence": ("Evidence", "%.1f"),
     "q": ("q", SMALL),
     "paper_p": ("Paper's p", SMALL),
@@ -62,6 +63,17 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     "in_group": ("Dependent in group", SHARE),
     "in_rest": ("In the other", SHARE),
     "difference": ("Difference", SIGNED),
+    "group_mean": ("Mean in group", SCORE),
+    "other_mean": ("In the other", SCORE),
+    "in_cohort": ("In the cohort", SCORE),
+    "cohort_excess": ("Excess over cohort", SIGNED),
+    "above": ("Samples below", SHARE),
+    "hits_low": ("95% from", "%.0f"),
+    "hits_high": ("to", "%.0f"),
+    "predicted_hits": ("Model expected", "%.1f"),
+    "typical_hits": ("In a typical line", "%.1f"),
+    "hits_in_others": ("In your other screens", "%.1f"),
+    "typical_auroc": ("AUROC of a typical line", SCORE),
     "coverage": ("Genes present", SHARE),
     "nearest": ("Nearest line", None),
     "similarity": ("Correlation", SCORE),
@@ -110,7 +122,7 @@ def show(
         height="content" if len(flat) <= SHOWN_WHOLE else "auto",
         column_config={column: _column(column, flat[column], headers.get(column)) for column in flat},
         placeholder="",
-        key=f"{key}_{clicks}",
+        key=f"{'rows' if on_click else 'table'}_{key}_{clicks}",
         on_select="rerun" if on_click else "ignore",
         selection_mode="single-cell",
     )
@@ -140,6 +152,8 @@ def report(title: str, make: Callable[[], bytes], provenance: str, **settings: A
 def _headers(table: pd.DataFrame) -> dict[str, str]:
     """The headers that change where values are predicted too, or where the rows are drugs."""
     headers = {"predicted": "Probability"} if "value" in table and table["value"].notna().any() else {}
+    if "interaction" in table:
+        headers["score"] = "DGIdb score"
     kinds = set(table["kind"]) if "target_genes" in table else set()
     if kinds == {"drug"}:
         return headers | {"gene": "Drug", "dependent_share": "Sensitive lines"}
@@ -151,5 +165,5 @@ def _column(name: str, values: pd.Series, header: str | None) -> Any:
         name, (name[:1].upper() + name[1:], SMALL if pd.api.types.is_float_dtype(values) else None)
     )
     if pd.api.types.is_bool_dtype(values) or not pd.api.types.is_numeric_dtype(values):
-        return st.column_config.Column(header or label, width=WIDTHS.get(name))
-    return st.column_config.NumberColumn(header or label, format=style)
+        return st.column_config.Column(header or label, width=WIDTHS.get(name), help=MEANINGS.get(name))
+    return st.column_config.NumberColumn(header or label, format=style, help=MEANINGS.get(name))

@@ -106,8 +106,12 @@ def test_clicks_lead_from_a_target_to_a_line_to_a_pathway_to_a_gene(tab, additiv
     assert f"{tab.choices['feature']} expression against ITGAV" in tab.text
 
 
-def test_a_click_on_a_row_opens_it(tab):
+def test_a_click_on_a_row_opens_it_and_a_quick_one_on_the_header_does_not(tab):
     tab.open("targets?model=additive&search=CDK4")
+    tab.page.get_by_test_id("stDataFrame").click(position={"x": 40, "y": 15})
+    tab.page.wait_for_timeout(1000)
+    tab.settle(0)
+    assert "/targets?" in tab.page.url
     with tab.acting("gene=CDK4"):
         tab.page.get_by_test_id("stDataFrame").click(position={"x": 40, "y": 50}, delay=100)
     assert "CDK4 is predictable" in tab.text

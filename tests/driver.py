@@ -17,18 +17,17 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(
 PATIENCE = 60_000
 # Playwright's own way to block requests would switch the browser's cache off.
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-# Counts script runs as they end, so that a wait cannot be satisfied by the page from before a click.
-COUNT_RUNS = """
-window.runs = 0
-new MutationObserver(changes => {
-  for (const change of changes) if (change.target.dataset.testScriptState === "notRunning") window.runs++
-}).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] })
-"""
+# Counts script runs as history.js marks their end, so that a wait cannot be satisfied by the page from before a click.
+# Streamlit's own state does not change for a run that is quicker than the browser.
+COUNT_RUNS = """{
+  let run
+  window.runs = 0
+  Object.defineProperty(window, "biovnnRun", { get: () => run, set: value => { run = value; window.runs++ } })
+}"""
 SETTLED = """before => window.runs > before && document.querySelector("h1")
   && document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning"
   && !document.querySelector("[data-testid=stSkeleton], [data-stale=true], .canvas:not([data-drawn])")
   && [...document.querySelectorAll("[class*=st-key-chart_]")].every(chart => chart.querySelector(".canvas"))
-  && history.state?.shown
   && [...document.querySelectorAll("[class*=st-key-ask_]")].every(box => box.querySelector("input")?.onkeydown)
   && [...document.querySelectorAll("[class*=st-key-search_]")].every(box => box.querySelector("input")?.value)"""
 

@@ -45,6 +45,8 @@ def begin(page: str) -> None:
     state.update(page=page, published=found)
     if has_moved:
         state.setdefault("left", {})[before] = dict(_choices())
+        if before != PRIVATE:
+            state["following"] = {key: value for key, value in _choices().items() if key in CARRIED}
     if (given := state.pop("going", None)) is not None:
         state["choices"] = {key: value for key, value in _choices().items() if key in CARRIED}
         state["carried"] = dict(_choices())
@@ -60,10 +62,10 @@ def begin(page: str) -> None:
 
 
 def _return_to(page: str) -> None:
-    """The menu opens a page as it was left, on whatever has been chosen since."""
-    carried = {key: get(key) for key in (["model"] if page == PRIVATE else CARRIED)}
-    st.session_state["choices"] = dict(st.session_state["left"].get(page, {}))
-    _change(carried)
+    """The menu opens a page as it was left, on what has been chosen since. The private page shares only the model."""
+    state, model = st.session_state, get("model")
+    state["choices"] = dict(state["left"].get(page, {}))
+    _change(({} if page == PRIVATE else state["following"]) | {"model": model})
 
 
 def publish() -> None:

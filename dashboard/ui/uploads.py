@@ -35,9 +35,12 @@ def samples(model: Model) -> tuple[Samples, pd.DataFrame]:
         _show_list()
     if state.get("samples", (None,))[0] != model.manifest.id:
         with st.spinner("Reading…"):
-            read = model.read_samples(*([upload for upload, _, _ in _kept()] or [example_samples(model)]))
-            state["samples"] = model.manifest.id, read, resemblance(model, read)
+            _keep_read(model, model.read_samples(*([upload for upload, _, _ in _kept()] or [example_samples(model)])))
     return state["samples"][1:]
+
+
+def _keep_read(model: Model, read: Samples) -> None:
+    st.session_state["samples"] = model.manifest.id, read, resemblance(model, read)
 
 
 def _kept() -> list[tuple[Upload, list[str], list[str]]]:
@@ -64,11 +67,15 @@ def _add(model: Model, key: str) -> None:
                 if twice := read.coverage.index.intersection(names).tolist():
                     raise InputError(f"{other.name} already has a sample {twice[0]!r}. Rename it, or remove that file.")
             _kept().append((upload, list(read.coverage.index), read.reports[0].lines()))
+            added = read
         except InputError as error:
             st.session_state.setdefault("refusals", []).append(f"{file.name} was not added. {error}")
     st.session_state["upload_round"] += 1
     if len(_kept()) > before:
         st.session_state.pop("samples", None)
+        # Several files are joined by reading them together. One alone has just been read.
+        if len(_kept()) == 1:
+            _keep_read(model, added)
         address.put(sample=_kept()[before][1][0], gene=None)
 
 

@@ -9,8 +9,9 @@ FIND = "Find a gene, drug, cell line or pathway"
 
 
 def view(tab):
-    tab.page.mouse.move(0, 0)
-    return tab.page.url, tab.text
+    tab.page.add_style_tag(content=".vis-tooltip, .hoverlayer { display: none }")
+    rows = "canvases => canvases.map(canvas => canvas.network.body.data.nodes.getIds().sort())"
+    return tab.page.url, (tab.text, tab.page.locator(".canvas.network").evaluate_all(rows))
 
 
 def switch(label):
@@ -29,6 +30,12 @@ def click(chart, index=0):
     return act
 
 
+def open_two_pathways(tab):
+    for pathway in ("R-HSA-1640170", "R-HSA-1474244"):
+        tab.node("graph_1", pathway)
+        tab.click(f"pathway={pathway}")
+
+
 def paste(tab):
     tab.page.get_by_role("textbox").fill("\n".join(f"SIM-{number:05d}" for number in range(1, 21)))
     with tab.acting("lines="):
@@ -41,7 +48,7 @@ STEPS = {
     "targets": ("targets?", switch("Predictable")),
     "gene": ("gene?view=pathways&", click("states")),
     "hierarchy": ("hierarchy?", lambda tab: tab.pick("Find a pathway", "Cell Cycle", "pathway=R-HSA-1640170")),
-    "reactions": ("reactions?", click("overall")),
+    "reactions": ("reactions?", lambda tab: tab.pick("Gene", "CDK4", "gene=CDK4")),
     "cell_line": ("cell_line?", click("why")),
     "groups": ("groups?from=list&", paste),
     "samples": ("samples?", click("why")),
@@ -82,11 +89,11 @@ def test_the_menu_returns_to_each_page_as_it_was_left(tab):
     assert "in Example 2" in tab.text
     samples = view(tab)
     tab.visit("Compare groups")
-    assert tab.text == groups[1]
+    assert view(tab)[1] == groups[1]
     tab.visit("My samples")
     assert view(tab) == samples
     tab.back()
-    assert tab.text == groups[1]
+    assert view(tab)[1] == groups[1]
 
 
 def test_a_new_line_is_explained_by_its_own_best_gene(tab, additive):
@@ -97,3 +104,27 @@ def test_a_new_line_is_explained_by_its_own_best_gene(tab, additive):
         tab.choices["gene"]
         == views.samples.ranking(additive, additive.profile(lines[1]), druggable=False).table.index[0]
     )
+
+
+def test_a_reload_keeps_the_pathways_that_were_opened(tab):
+    tab.open("hierarchy?model=additive&show=top")
+    open_two_pathways(tab)
+    opened = view(tab)
+    tab.page.reload()
+    tab.settle(0)
+    assert view(tab) == opened
+
+
+def test_the_first_page_leads_into_a_view_and_finds_each_kind_of_name(tab, additive):
+    tab.open("?model=additive")
+    with tab.acting("view=pathways"):
+        tab.page.locator(".st-key-way_gene_pathways").click()
+    line = additive.lines.index[5]
+    for typed, address, shown in [
+        (additive.lines.at[line, "name"].lower(), f"line={line}", "most unusual dependencies"),
+        ("cell cycle", "/hierarchy?", "states of Cell Cycle"),
+        ("simulated drug a", "/targets?", "ITGAV"),
+    ]:
+        tab.back()
+        tab.pick(FIND, typed, address)
+        assert shown in tab.text

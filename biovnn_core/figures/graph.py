@@ -162,7 +162,7 @@ class Graph:
                 # Two labels part, sideways or upwards, at some scale. That matters if the older shows before then.
                 beside = (widths[:new] + widths[new]) / 2 / abs(x[:new] - x[new])
                 above = np.where(y[:new] > y[new], heights[:new], heights[new]) / abs(y[:new] - y[new])
-                parted = np.minimum(beside, above) * (1 if nodes["top"].iloc[new] or scales[new] == 0 else 1.5)
+                parted = np.minimum(beside, above) * (1 if nodes["top"].iloc[new] or scales[new] == 0 else 1.2)
                 scales[new] = parted[parted > scales[:new]].max(initial=scales[new])
         style = {"showarrow": False, "yanchor": "bottom", "yshift": 5, "borderpad": 0}
         style |= {"bgcolor": "rgba(255,255,255,0.8)", "font": {"size": LABEL_SIZE, "color": "#222"}}

@@ -1,16 +1,13 @@
 """What this is, one search, and a way into each view."""
 
-import json
-
 import streamlit as st
 
-from biovnn_core.model.model import Model
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import PAPER_DEMO, paper_demo_job
 from biovnn_core.storage import store
 from biovnn_core.views import search
 
-from ui import address, menu, models, runs
+from ui import address, menu, models, pickers, runs
 from ui.messages import explained, plain
 from ui.stored import refusals
 
@@ -45,10 +42,6 @@ def open_found(name: str) -> None:
         address.go("targets", search=found)
     else:
         address.go("gene", gene=found)
-
-
-def options(model: Model) -> str:
-    return json.dumps(search.entries(model))
 
 
 def offers() -> None:
@@ -89,7 +82,7 @@ with top, explained():
     model = models.current()
     drugs = len(model.measured.drugs)
     counts = f"{len(model.targets) - drugs:,} genes" + (f" and {drugs:,} drugs" if drugs else "")
-    typed = address.ask("Find a gene, drug, cell line or pathway", "anything", models.cached(options, model))
+    typed = pickers.anything(model)
     st.caption(plain(f"{model.name} learnt from {len(model.folds):,} screened lines. Its targets are {counts}."))
     if typed:
         open_found(typed)

@@ -1,13 +1,12 @@
-"""Which model the pages show, and the results that are kept for it."""
+"""Which model the pages show."""
 
 import gc
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -22,8 +21,6 @@ from ui.messages import plain
 
 if TYPE_CHECKING:
     from biovnn_core.model.model import Model
-
-Result = TypeVar("Result")
 
 
 def choose() -> None:
@@ -87,25 +84,12 @@ def named(name: str) -> "Model":
     return _load(name, manifest.id, tuple(manifest.checksums.values()))
 
 
-def cached(function: Callable[..., Result], model: "Model", *arguments: Any, **options: Any) -> Result:
-    """``function(model, ...)``, shared by all sessions. Never pass it anything that a user uploaded."""
-    # The checksums change when a model gains reactions or drugs, and its id does not.
-    version = f"{model.name} {model.manifest.id} {model.manifest.checksums}"
-    key = (version, function.__module__, function.__name__, repr(arguments), repr(options))
-    return _result(key, lambda: function(model, *arguments, **options))
-
-
 @st.cache_resource(max_entries=4, show_spinner="Loading the model…")
 def _load(name: str, identity: str, checksums: tuple[int, ...]) -> "Model":
     from biovnn_core.common.threads import use_one_thread
 
     use_one_thread()
     return store.load(name)
-
-
-@st.cache_resource(max_entries=200, show_spinner=False)
-def _result(key: tuple[str, ...], _compute: Callable[[], Any]) -> Any:
-    return _compute()
 
 
 def _build_demo() -> dict[str, Manifest]:

@@ -22,12 +22,18 @@ from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
 from biovnn_core.reference.genes import gene_name, other_symbols
 from biovnn_core.views.names import find_feature, find_pathway, find_sample, find_screened, find_target
+from biovnn_core.views.search import entries
 
 from ui import address
 from ui.messages import plain
 
 # The paper's own example.
 EXAMPLE_GENE = "ITGAV"
+
+
+def anything(model: Model) -> str | None:
+    """The name of any gene, drug, line or pathway, in the run in which it was chosen or typed."""
+    return address.ask("Find a gene, drug, cell line or pathway", "anything", _all_options(model))
 
 
 def gene(model: Model, *, default: str | None = None) -> str:
@@ -178,3 +184,8 @@ def _gene_options(model: Model, *, screened: bool = False) -> str:
 def _line_options(model: Model) -> str:
     lines = model.lines.sort_values("name")[["name", "lineage"]].fillna("")
     return json.dumps(list(lines.itertuples()))
+
+
+@cached
+def _all_options(model: Model) -> str:
+    return json.dumps(entries(model))

@@ -175,7 +175,7 @@ def test_an_upload_is_predicted_and_stays_private(tab, browser, served, additive
 
     def upload(content):
         with tab.acting():
-            tab.page.locator("input[type=file]").set_input_files(
+            tab.page.locator("input[type=file]").first.set_input_files(
                 {"name": "mine.csv", "mimeType": "text/csv", "buffer": content}
             )
 

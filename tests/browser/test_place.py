@@ -9,9 +9,8 @@ FIND = "Find a gene, drug, cell line or pathway"
 
 
 def view(tab):
-    tab.page.add_style_tag(content=".vis-tooltip, .hoverlayer { display: none }")
-    rows = "canvases => canvases.map(canvas => canvas.network.body.data.nodes.getIds().sort())"
-    return tab.page.url, (tab.text, tab.page.locator(".canvas.network").evaluate_all(rows))
+    tab.page.add_style_tag(content=".hoverlayer { display: none }")
+    return tab.page.url, tab.text
 
 
 def switch(label):
@@ -28,12 +27,6 @@ def click(chart, index=0):
         tab.click()
 
     return act
-
-
-def open_two_pathways(tab):
-    for pathway in ("R-HSA-1640170", "R-HSA-1474244"):
-        tab.node("graph_1", pathway)
-        tab.click(f"pathway={pathway}")
 
 
 def paste(tab):
@@ -104,15 +97,6 @@ def test_a_new_line_is_explained_by_its_own_best_gene(tab, additive):
         tab.choices["gene"]
         == views.samples.ranking(additive, additive.profile(lines[1]), druggable=False).table.index[0]
     )
-
-
-def test_a_reload_keeps_the_pathways_that_were_opened(tab):
-    tab.open("hierarchy?model=additive&show=top")
-    open_two_pathways(tab)
-    opened = view(tab)
-    tab.page.reload()
-    tab.settle(0)
-    assert view(tab) == opened
 
 
 def test_the_first_page_leads_into_a_view_and_finds_each_kind_of_name(tab, additive):

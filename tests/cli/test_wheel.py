@@ -46,5 +46,5 @@ def test_train_predict_and_app_work_from_the_wheel(installed, files, tmp_path, m
     with server(cache, [biovnn, "app"]) as (address, _), chromium() as browser:
         tab = Tab(browser, address)
         tab.open("hierarchy")
-        assert "on the hierarchy" in tab.text
+        assert "on the whole hierarchy" in tab.text
         assert tab.faults == []

@@ -65,7 +65,7 @@ def _additive_network(content: bytes, axes: dict[str, Any]) -> bytes:
     state |= {f"weight_{name}": table[values != 0] for name, table in weights.items()}
     state |= {f"cause_{name}": np.zeros(0, np.int32) for name in ("target", "slot", "candidate")}
     state["cause_probability"] = np.zeros(0, np.float32)
-    state["value_line"] = np.full((len(values), 4), np.nan, np.float32)
+    state["value_line"] = np.full((len(values), 5), np.nan, np.float32)
     state["precision"] = np.zeros((0, 0), np.float32)
     state["lineage_weight"] = state["line_weight"][:0]
     return safetensors.numpy.save(state)

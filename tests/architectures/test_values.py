@@ -94,3 +94,14 @@ def test_fitting_makes_no_tensor_on_the_default_device(both, cohort, monkeypatch
     expected = biovnn.train(typed, settings).predictions
     monkeypatch.setattr(fitting, "fit", fit_with_another_default)
     pd.testing.assert_frame_equal(biovnn.train(typed, settings).predictions, expected)
+
+
+def test_intervals_widen_where_lines_respond(cohort):
+    marker = z_score(cohort.expression.iloc[:, :20])
+    noise = np.random.default_rng(0).normal(size=marker.shape)
+    auc = (0.8 - 0.1 * marker + 0.04 * np.exp(marker / 2) * noise).add_prefix("Drug ").astype("float32")
+    model = biovnn.train(replace(cohort, dependency=drug_outcome(auc, "AUC", {})), biovnn.Settings(folds=3))
+    value, low, high = line_values(model.networks, model.final, model.folds, model.inputs)
+    covered = model.measured.values.ge(low) & model.measured.values.le(high)
+    responding = value < np.quantile(value, 0.2, axis=0)
+    assert covered.to_numpy()[responding].mean() == pytest.approx(0.8, abs=0.07)

@@ -12,6 +12,13 @@ from biovnn_core.architectures.additive.wiring import wire
 from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Driver, Network
 from biovnn_core.common.settings import Settings
 
+LEAST_WIDTH = 0.5
+
+
+def interval_width(widening: Tensor, rise: Tensor) -> Tensor:
+    """An interval's width where the log-odds have risen so far, as a multiple of the average line's."""
+    return (1 + widening * rise).clamp(min=LEAST_WIDTH)
+
 
 class AdditiveNetwork(Network):
     """With gene ``t`` knocked out::
@@ -51,8 +58,9 @@ class AdditiveNetwork(Network):
         self.register_buffer("relevance", torch.zeros(features))
         lines = len(anchors) if features > blueprint.expressed else 0
         self.register_buffer("precision", torch.zeros(lines, lines))
-        # A continuous target's value is an intercept plus a rate times its log-odds; two offsets give its interval.
-        self.register_buffer("value_line", torch.full((targets, 4), torch.nan))
+        # A continuous target's value is an intercept plus a rate times its log-odds. Then come its interval's two
+        # offsets, and their widening.
+        self.register_buffer("value_line", torch.full((targets, 5), torch.nan))
         self.bias = nn.Parameter(torch.zeros(targets))
         self.line_weight = nn.Parameter(torch.zeros(targets, len(anchors)))
         self.lineage_weight = nn.Parameter(torch.zeros(len(blueprint.lineages), len(anchors)))
@@ -164,9 +172,9 @@ class AdditiveNetwork(Network):
         return self.bias + likeness @ self.line_weight.T + self._weights.apply(columns, len(self.bias))
 
     def values(self, log_odds: Tensor) -> Tensor:
-        intercept, rate, below, above = self.value_line.T
-        value = intercept + rate * log_odds
-        return torch.stack([value, value + below, value + above])
+        intercept, rate, below, above, widening = self.value_line.T
+        value, width = intercept + rate * log_odds, interval_width(widening, log_odds - self.bias)
+        return torch.stack([value, value + below * width, value + above * width])
 
     def forward(self, expression: Tensor, target: int) -> Tensor:
         return self.bias[target] + self.weighted_sum(expression, self._feature_weights(target))

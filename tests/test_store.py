@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from biovnn_core import views
 from biovnn_core.common.errors import InputError
+from biovnn_core.explain.drivers import drivers
 from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.runs.additions import add_reference
 from biovnn_core.storage import store
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format-1"
+FORMAT_2 = FIXTURES.with_name("format-2")
 
 
 def test_a_model_comes_back_whole(model, cohort):
@@ -30,12 +33,24 @@ def test_a_model_comes_back_whole(model, cohort):
 
 
 @pytest.mark.parametrize("name", ["additive", "paper"])
-def test_format_1_opens_and_predicts_the_same(name):
-    shutil.copytree(FIXTURES / name, store.models_dir() / name)
+@pytest.mark.parametrize("folder", [FIXTURES, FORMAT_2], ids=lambda folder: folder.name)
+def test_every_format_opens_and_predicts_the_same(folder, name):
+    shutil.copytree(folder / name, store.models_dir() / name)
     model = store.load(name)
-    expected = pd.read_csv(FIXTURES / f"{name}.csv", index_col=0)
-    np.testing.assert_allclose(model.predict(FIXTURES / "samples.csv"), expected, atol=1e-5)
+    expected = pd.read_csv(folder / f"{name}.csv", index_col=0)
+    np.testing.assert_allclose(model.predict(folder / "samples.csv"), expected, atol=1e-5)
     assert len(rank_pathways(model, expected.columns[0])) == len(model.hierarchy)
+
+
+def test_format_2_keeps_its_drivers_and_intervals():
+    shutil.copytree(FORMAT_2 / "additive", store.models_dir() / "m")
+    model = store.load("m")
+    for target, expected in pd.read_csv(FORMAT_2 / "drivers.csv").groupby("target"):
+        found = drivers(model, target)
+        assert found[["kind", "id"]].to_numpy().tolist() == expected[["kind", "id"]].to_numpy().tolist()
+        np.testing.assert_allclose(found["probability"], expected["probability"], atol=1e-5)
+    found, ends = views.samples.intervals(model, model.read_samples(FORMAT_2 / "samples.csv")), ["value", "low", "high"]
+    np.testing.assert_allclose(found[ends], pd.read_csv(FORMAT_2 / "intervals.csv")[ends], atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -200,10 +200,9 @@ def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
 
     summary = _summary(model, evaluation)
     print(model.provenance)
-    print(
-        f"{summary['pathways']:,} pathways, {summary['features']:,} features, {summary['targets']:,} targets, "
-        f"{summary['parameters']:,} parameters\n"
-    )
+    # The additive network's count is of dual coefficients, which say nothing of its size.
+    sizes = ["pathways", "features", "targets", *(["parameters"] if model.architecture.follows_paper else [])]
+    print(", ".join(f"{summary[size]:,} {size}" for size in sizes), end="\n\n")
     print_table(evaluation.methods)
     print(f"\n{scope_sentence(model, evaluation)}")
     if "pearson_r" in evaluation.methods:

@@ -26,8 +26,8 @@ TARGET, PARTNER, OTHER = "Target", "Reaction partner", "Other gene"
 FEWEST_EACH = 3
 LEAST_CONTRIBUTION, CANDIDATE_P = 0.05, 0.01
 NO_REACTIONS = (
-    "This model has no reactions. Train with a reference folder that holds Reactome's NCBI2ReactomeReactions.txt; "
-    "`biovnn download` fetches it."
+    "This model has no reactions. Add Reactome's NCBI2ReactomeReactions.txt under Models > Provenance, or with "
+    "`biovnn add-reference`; it needs no retraining."
 )
 
 

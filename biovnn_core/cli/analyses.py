@@ -98,7 +98,7 @@ def states(
         ids = {f"{title} ({pathway})": pathway for pathway, title in model.hierarchy.names.items()}
         chart = replace(chart, table=chart.table.rename(columns=ids))
     elif pathway:
-        chart = views.pathways.states(model, gene, views.names.find_pathway(model, pathway), groups)
+        chart = views.pathways.states(model, gene, model.find_pathway(pathway), groups)
         say(chart.caption)
     else:
         chart = views.pathways.own_against_others(model, gene, groups)
@@ -120,7 +120,7 @@ def reactions(
     if candidates:
         chart = views.reactions.candidates(model, gene, measure)
     elif pathway:
-        chart = views.reactions.partners(model, gene, views.names.find_pathway(model, pathway), measure)
+        chart = views.reactions.partners(model, gene, model.find_pathway(pathway), measure)
     else:
         tests = biovnn_core.partner_tests(model, gene, measure=measure)
         chart = replace(views.reactions.overall(model, gene, measure), table=tests)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from biovnn_core.data.read_reports import count
+from biovnn_core.explain.answer import listed
 from biovnn_core.model.corrections.corrector import Overrule
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
@@ -72,15 +73,17 @@ def overrule_notes(overrule: Overrule) -> list[str]:
 
 def genotype_notes(model: Model, samples: Samples) -> list[str]:
     """How genotype was read, and how much of each kind the model could use."""
-    notes = list(samples.notes)
+    notes, absent = list(samples.notes), []
     for kind in model.genotype_kinds:
         names, what = [name for each, name in model.blueprint.features if each == kind], kind.replace("_", " ")
         if kind not in samples.measurements:
             if names:
-                notes.append(f"This model can also use {what} data. None was given, so that counts as not measured.")
+                absent.append(what)
         elif names:
             have = samples.measurements[kind].reindex(columns=names).notna().any().sum()
             notes.append(f"The samples have {have:,} of the model's {count(len(names), f'{what} feature')}.")
         else:
             notes.append(f"The {what} data changes nothing: in training, no target was found to depend on it.")
+    if absent:
+        notes.append(f"This model can also use {listed(absent)} data. None was given, so that counts as not measured.")
     return notes

@@ -84,9 +84,9 @@ def standing_sentences(standing: Standing, q: float) -> list[str]:
     figures = f"Held-out AUROC {whole.auroc:.2f}; random sets of its size reach {whole.random_auroc:.2f}"
     if not whole.stands_out and q < FDR:
         ranked = f"Within lineages, its genes still pass the ranking (q = {q:.2g})"
-        return ["As a whole, it separates no better than random genes", figures, ranked]
+        return ["As a whole, not clearly better than random genes", figures, ranked]
     if not whole.stands_out:
-        return ["No better than random genes", figures]
+        return ["Not clearly better than random genes", figures]
     if rest is not None and rest.stands_out:
         beaten = f"than {whole.beaten} of {RANDOM_SETS} random gene sets"
         if q < FDR:

@@ -183,7 +183,10 @@ class Model:
 
     def find_target(self, name: str) -> str:
         """The target that a symbol, old symbol or id stands for, or a drug's name in any case and punctuation."""
-        return find_gene_or_drug(name, self.predictions.columns, self.measured.drugs)
+        found = find_gene_or_drug(name, self.dataset.screen.values.columns, self.measured.drugs)
+        if found not in self.predictions.columns:
+            raise InputError(f"{found} is a known gene and was screened, but is no target. why_no_target says why.")
+        return found
 
     def target_position(self, name: str) -> int:
         """A target's place on the networks' axis."""
@@ -194,12 +197,16 @@ class Model:
         return find_line(name, self.lines)
 
     def find_pathway(self, name: str) -> str:
-        """The id of the pathway with this id or name."""
-        names = self.hierarchy.names
-        found = name if name in names else {title.upper(): key for key, title in names.items()}.get(name.upper())
-        if found is None:
+        """The id of the one pathway with this id or name, in any case and spacing."""
+        names, wanted = self.hierarchy.names, name.casefold().split()
+        if name in names:
+            return name
+        found = [key for key, title in names.items() if wanted in (key.casefold().split(), title.casefold().split())]
+        if len(found) > 1:
+            raise InputError(f"Several pathways are named {name!r}: {', '.join(found)}. Give the id.")
+        if not found:
             raise unknown("pathway", name, names if name.upper().startswith("R-") else names.values())
-        return found
+        return found[0]
 
     def require_pathways(self) -> None:
         """Refuse to explain a network that has none."""

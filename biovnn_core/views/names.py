@@ -21,15 +21,6 @@ def find_feature(model: Model, name: str) -> str:
     return features.find_feature(model, name).label
 
 
-def find_pathway(model: Model, name: str) -> str:
-    """The id of the one pathway with this id or name, in any case and spacing."""
-    names, wanted = model.hierarchy.names, name.casefold().split()
-    found = [key for key, title in names.items() if wanted in (key.casefold().split(), title.casefold().split())]
-    if len(found) > 1 and name not in names:
-        raise InputError(f"Several pathways are named {name!r}: {', '.join(found)}. Give the id.")
-    return found[0] if len(found) == 1 else model.find_pathway(name)
-
-
 def find_sample(samples: Samples, name: str) -> str:
     """The sample with this name, in another case too if only one fits."""
     names = samples.coverage.index

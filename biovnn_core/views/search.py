@@ -11,7 +11,6 @@ from biovnn_core.explain.terms import describe_target
 from biovnn_core.model.model import Model
 from biovnn_core.reference.genes import approved, gene_name, other_symbols
 from biovnn_core.reference.hierarchy import ROOT
-from biovnn_core.views.names import find_pathway
 
 
 class Found(NamedTuple):
@@ -39,7 +38,7 @@ def find(model: Model, name: str) -> Found:
     with suppress(InputError):
         return Found("line", model.find_line(name))
     if any(name.casefold().split() == title.casefold().split() for pair in pathways for title in pair):
-        return Found("pathway", find_pathway(model, name))
+        return Found("pathway", model.find_pathway(name))
     if listed := drugs_named([name], _listed_drugs(model))[name]:
         return Found("listed drug", listed[0])
     if symbol or name in _genes(model):

@@ -21,7 +21,7 @@ from biovnn_core.model.gene_drugs import DRUG_NOTICE
 from biovnn_core.model.model import Model
 from biovnn_core.model.preprocessing import Samples
 from biovnn_core.reference.genes import gene_name, other_symbols
-from biovnn_core.views.names import find_feature, find_pathway, find_sample, find_screened, find_target
+from biovnn_core.views.names import find_feature, find_sample, find_screened, find_target
 from biovnn_core.views.search import entries
 
 from ui import address
@@ -100,7 +100,7 @@ def pathway(
     names = model.hierarchy.names
 
     def find(name: str) -> str:
-        check(found := find_pathway(model, name))
+        check(found := model.find_pathway(name))
         return found
 
     options = json.dumps([[key, names[key], ""] for key in listed])

@@ -32,6 +32,12 @@ def _check_figure_name(path: Path) -> None:
     figure_format(path)
 
 
+def _check_model_file_name(path: Path) -> None:
+    from biovnn_core.storage.archive import check_file_name
+
+    check_file_name(path)
+
+
 # The options that name outputs, in any command or in one, with the check of each one's format.
 # Every other path is an input.
 OUTPUTS = {
@@ -45,6 +51,7 @@ OUTPUTS = {
 OUTPUTS_OF = {
     "evaluate": {"genes": _check_table_name},
     "report": {"out": _check_page_name},
+    "export": {"file": _check_model_file_name},
     "cohort": {"out": _check_page_name},
 }
 # Each option's type, its help and its default.

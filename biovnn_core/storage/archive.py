@@ -33,14 +33,18 @@ def pack(model: "Model") -> bytes:
     return content.getvalue()
 
 
+def check_file_name(path: Path) -> None:
+    """Refuse a name that would hide what the file is."""
+    if path.suffix.lower() != SUFFIX:
+        raise InputError(f"{path.name} would hold a model, so end its name in {SUFFIX}.")
+
+
 def export_model(model: "Model", path: str | Path, *, replace: bool = False) -> None:
     """Write a model as one file, whole or not at all.
 
     >>> export_model(load("mine"), "mine.biovnn")
     """
-    path = expand_home(Path(path))
-    if path.suffix.lower() != SUFFIX:
-        raise InputError(f"{path.name} would hold a model, so end its name in {SUFFIX}.")
+    check_file_name(path := expand_home(Path(path)))
     try:
         if path.exists() and not replace:
             raise store.NameTaken(f"{path} exists. Choose another name, or ask to replace it.")

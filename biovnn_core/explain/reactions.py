@@ -194,9 +194,15 @@ def _importance(model: Model, gene: str, pathway: str, measure: Measure) -> pd.S
 
 @cached
 def _by_gene(model: Model, gene: str) -> pd.Series:
-    """Each gene's importance, summed over its features."""
+    """Each gene's importance, summed over its features.
+
+    Most genotype has no weight at all, so a gene without expression counts only if it has a part in a driver.
+    """
     importance = feature_importance(model, gene)["importance"][model.blueprint.labels]
-    return importance.groupby(np.array(model.blueprint.genes)).sum()
+    importance = importance.groupby(np.array(model.blueprint.genes)).sum()
+    if not model.genotype_kinds:
+        return importance
+    return importance[importance.index.isin([*model.preprocessing.genes, *driver_features(model, gene)])]
 
 
 @cached

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import biovnn_core as biovnn
@@ -57,3 +59,15 @@ def test_genes_outside_the_pathways_share_no_pathway(cohort):
     assert not biovnn.rank_pathways(model, gene)["own"].any()
     for analysis in (reactions.candidate_partners, reactions.partner_tests):
         assert analysis(model, gene).empty
+
+
+def test_genes_with_only_idle_genotype_are_not_counted_as_unimportant(genotyped_simulation):
+    cohort = genotyped_simulation.cohort
+    unmeasured = sorted(cohort.reference.hierarchy.genes["root"] - set(cohort.expression))[:400]
+    calls = np.random.default_rng(0).random((len(cohort.expression), len(unmeasured))) < 0.2
+    mutations = pd.DataFrame(calls, cohort.expression.index, unmeasured).astype("float32")
+    model = biovnn.train(replace(cohort, genotype={"mutation": mutations}), biovnn.Settings(targets="all", folds=2))
+    kept = set(model.blueprint.genes) & set(unmeasured)
+    pathway = max(model.hierarchy.ids[:-1], key=lambda key: len(model.hierarchy.genes[key] & kept))
+    assert model.hierarchy.genes[pathway] & kept
+    assert kept.isdisjoint(reactions.pathway_importance(model, "ITGAV", pathway).index)

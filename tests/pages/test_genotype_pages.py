@@ -11,11 +11,6 @@ from biovnn_core.runs import background
 from biovnn_core.runs.jobs import read_job, run_job
 
 
-@pytest.fixture(autouse=True)
-def helpers_on_the_path(monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
-
-
 def show(page, **address):
     app = AppTest.from_file(APP, default_timeout=120).switch_page(f"../pages/{page}.py")
     app.query_params.update(address)

@@ -1,17 +1,9 @@
 """The way from the demo to the paper's network."""
 
-import pytest
-
-from biovnn_core.common.paths import APP
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import PAPER_DEMO, read_job
 from biovnn_core.storage import store
 from tests.pages.test_pages import show, words
-
-
-@pytest.fixture(autouse=True)
-def helpers_on_the_path(monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
 
 
 def test_one_click_starts_the_papers_network(stocked):

@@ -39,11 +39,6 @@ VIEWS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def helpers_on_the_path(monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
-
-
 def show(page, **address):
     app = AppTest.from_file(APP, default_timeout=120)
     app.switch_page(f"../pages/{page}.py")

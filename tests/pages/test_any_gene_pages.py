@@ -10,8 +10,7 @@ from biovnn_core.common.paths import APP
 
 
 @pytest.fixture
-def show(genotyped, monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
+def show(genotyped):
     screen = genotyped.dataset.screen
     screen = replace(screen, values=screen.values.assign(TP53=screen.values["BRAF"] * 0.4))
     biovnn.save(replace(genotyped, dataset=replace(genotyped.dataset, screen=screen)), "m")

@@ -5,8 +5,7 @@ from streamlit.testing.v1 import AppTest
 from biovnn_core.common.paths import APP
 
 
-def test_every_tab_shows_and_the_place_is_kept(stocked, cohort, monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
+def test_every_tab_shows_and_the_place_is_kept(stocked, cohort):
     app = AppTest.from_file(APP, default_timeout=120)
     app.query_params["model"] = "additive"
     app.switch_page("../pages/samples.py").run()

@@ -26,8 +26,7 @@ def show(page, **address):
 
 
 @pytest.mark.parametrize("alone", [False, True])
-def test_a_drug_opens_on_every_page(cohort, alone, monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
+def test_a_drug_opens_on_every_page(cohort, alone):
     cohort, drugs = add_drugs(cohort, np.random.default_rng(0))
     if alone:
         cohort = replace(cohort, dependency=cohort.dependency.take(targets=list(drugs.index)))

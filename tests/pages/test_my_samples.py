@@ -16,8 +16,7 @@ def said(elements):
     return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
 
 
-def test_findings_can_be_overruled_and_genotype_added(cohort, monkeypatch):
-    monkeypatch.syspath_prepend(APP.parent)
+def test_findings_can_be_overruled_and_genotype_added(cohort):
     calls = np.random.default_rng(0).random((260, 3)) < 0.3
     mutations = pd.DataFrame(calls, cohort.expression.index, ["KRAS", "TP53", "BRAF"], "float32")
     store.save(train(replace(cohort, genotype={"mutation": mutations}), Settings(targets="all", folds=2)), "typed")

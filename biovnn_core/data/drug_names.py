@@ -11,7 +11,7 @@ from biovnn_core.data.headers import plain
 from biovnn_core.data.read_reports import count, some
 from biovnn_core.io.numbers import to_text
 from biovnn_core.io.sources import Source, name_of
-from biovnn_core.io.tables import read_table
+from biovnn_core.io.tables import read_table, with_index
 from biovnn_core.reference.genes import Match, find_gene, identify
 
 # Best first, as `plain` spells them.
@@ -96,9 +96,7 @@ def read_drug_targets(
 ) -> tuple[dict[str, frozenset[str]], list[str]]:
     """The target genes of some ``drugs``, from a row for each drug or for each pair; and how the file was read."""
     file = "The table of drug targets" if isinstance(source, pd.DataFrame) else name_of(source)
-    table = source if isinstance(source, pd.DataFrame) else read_table(source)
-    if not pd.api.types.is_integer_dtype(table.index):
-        table = table.reset_index()
+    table = with_index(source) if isinstance(source, pd.DataFrame) else read_table(source)
     names, cells = titled(table, DRUG_TITLES), titled(table, TARGET_TITLES)
     if not (names and cells):
         if table.shape[1] != 2:

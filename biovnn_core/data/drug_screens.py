@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from biovnn_core.data.outcomes import Outcome, drug_outcome
 from biovnn_core.data.read_reports import count, some
 from biovnn_core.io.numbers import MISSING, is_word, to_numbers, to_text
 from biovnn_core.io.sources import Source, name_of
-from biovnn_core.io.tables import Table, open_table
+from biovnn_core.io.tables import Table, open_table, with_index
 from biovnn_core.reference.genes import Match, identify
 
 FEWEST_LINES = 20
@@ -63,11 +64,10 @@ def read_drug_screen(
     >>> screen, notes = read_drug_screen("GDSC2_fitted_dose_response.xlsx", cohort.lines)
     """
     if isinstance(source, pd.DataFrame):
-        is_named = source.index.name or not pd.api.types.is_integer_dtype(source.index)
-        table = Table("The drug screen", source.reset_index(drop=not is_named, allow_duplicates=True))
+        table = Table("The drug screen", source)
     else:
         table = open_table(source, is_text=lambda title: plain(title) in _LINE_TITLES or is_descriptive(title))
-    notes = list(table.notes)
+    table, notes = replace(table, cells=with_index(table.cells).reset_index(drop=True)), list(table.notes)
     rows, measure, lost, genes = _from_curves(table, lines, notes) or _from_matrix(table, lines)
     rows = rows[np.isfinite(rows["value"]) & rows["line"].notna() & (rows["drug"] != "")]
     if only is not None:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.anndata import Annotated, read_annotated
@@ -51,7 +52,9 @@ def read_grid(source: Data) -> Grid:
         return _from_table(Table("The table", source))
     if isinstance(source, str | Path | Upload):
         if not re.search(r"\.h5ad(\.\w+)?$", name_of(source), re.I):
-            return _from_table(open_table(source, is_text=is_descriptive))
+            grid = _from_table(open_table(source, is_text=is_descriptive))
+            pa.default_memory_pool().release_unused()  # Arrow would keep twice the table's size for itself.
+            return grid
     elif not isinstance(source, Annotated):
         raise InputError(f"Cannot read a {type(source).__name__}. Give a path, a DataFrame, a Series or an AnnData.")
     return _from_annotated(source)
@@ -100,7 +103,10 @@ def _with_names(cells: pd.DataFrame) -> pd.DataFrame:
     can_name = not pd.api.types.is_numeric_dtype(cells.iloc[:, 0]) or is_descriptive(header[0])
     if can_name and not cells.index.name and pd.api.types.is_integer_dtype(cells.index):
         return cells
-    return cells.reset_index(names=[str(name or "") for name in cells.index.names], allow_duplicates=True)
+    names = pd.DataFrame(index=cells.index).reset_index(
+        names=[str(name or "") for name in cells.index.names], allow_duplicates=True
+    )
+    return pd.concat([names, cells.reset_index(drop=True)], axis=1)
 
 
 def _text_columns(name: str, cells: pd.DataFrame, *, described: int) -> np.ndarray:

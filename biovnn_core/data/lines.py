@@ -12,7 +12,7 @@ from biovnn_core.data.grids import MAX_GENES
 from biovnn_core.data.headers import plain
 from biovnn_core.data.matrices import repeated, some
 from biovnn_core.io.sources import Source, name_of
-from biovnn_core.io.tables import read_rows, read_table
+from biovnn_core.io.tables import read_rows, read_table, with_index
 
 # The headers that supply each column, best first, as `plain` spells them.
 _IDS = ["modelid", "depmapid", "id", "sample", "sampleid"]
@@ -41,7 +41,7 @@ _LIST_HEADER = re.compile(
 
 
 def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
-    """Read the lines' metadata, from any DepMap release a table whose first column is the id, or a list.
+    """Read the lines' metadata, from any DepMap release, a table whose first column is the id, or a list.
 
     Returns
     -------
@@ -50,9 +50,7 @@ def read_lines(source: Source | pd.DataFrame) -> pd.DataFrame:
         file's other columns: numbers where every cell is one, else text.
     """
     file = "The table of lines" if isinstance(source, pd.DataFrame) else name_of(source)
-    table = source if isinstance(source, pd.DataFrame) else _read_file(source)
-    if table.index.name or not pd.api.types.is_integer_dtype(table.index):
-        table = table.reset_index(allow_duplicates=True)
+    table = with_index(source) if isinstance(source, pd.DataFrame) else _read_file(source)
     if table.empty or table.shape[1] > 1000:
         raise InputError(f"{file} is no table of lines. It needs a row for each line, with its id first.")
     columns = [(str(title).strip(), cells.astype("str").str.strip()) for title, cells in table.items()]

@@ -9,7 +9,7 @@ from biovnn_core.data.lines import read_lines
 from biovnn_core.data.read_reports import some
 from biovnn_core.explain.groupings import MOST_VALUES, Metadata, genotype_groups, useful_groups
 from biovnn_core.io.sources import name_of
-from biovnn_core.io.tables import read_table
+from biovnn_core.io.tables import read_table, with_index
 from biovnn_core.model.preprocessing import Samples
 
 # How TCGA writes a blank.
@@ -50,8 +50,7 @@ def match_samples(file: str, table: pd.DataFrame, names: pd.Index, notes: list[s
 
 def _read(source: Metadata, names: pd.Index, notes: list[str]) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
-        is_counted = source.index.name is None and pd.api.types.is_integer_dtype(source.index)
-        file, cells = "The table", source.reset_index(drop=is_counted, allow_duplicates=True).astype("str")
+        file, cells = "The table", with_index(source).reset_index(drop=True).astype("str")
     else:
         file, cells = name_of(source), read_table(source)
     known = set(names.map(plain))

@@ -78,12 +78,12 @@ def _to_xlsx(table: pd.DataFrame) -> bytes:
 
 def _as_arrow(table: pd.DataFrame) -> pa.Table:
     """Columns of numbers or of text, the index first if it has a name."""
-    table = table.reset_index(drop=table.index.name is None, allow_duplicates=True)
+    named = [*([(table.index.name, table.index)] if table.index.name is not None else []), *table.items()]
     columns = [
         pa.array(values if pd.api.types.is_numeric_dtype(values) else values.astype("str"), from_pandas=True)
-        for _, values in table.items()
+        for _, values in named
     ]
-    return pa.table(columns, list(map(str, table.columns)))
+    return pa.table(columns, [str(name) for name, _ in named])
 
 
 def _defused(values: pa.Array) -> pa.Array:

@@ -39,7 +39,13 @@ class Table:
 
 def read_table(source: Source) -> pd.DataFrame:
     """A table of a few columns, with every cell as text without surrounding spaces, and blanks as ""."""
-    return open_table(source).cells.apply(to_text)
+    return with_index(open_table(source).cells).apply(to_text)
+
+
+def with_index(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its index as the first column, unless that only counts the rows."""
+    is_counter = table.index.name is None and pd.api.types.is_integer_dtype(table.index)
+    return table if is_counter else table.reset_index(allow_duplicates=True)
 
 
 def open_table(source: Source, *, is_text: Callable[[str], object] = lambda title: True) -> Table:
@@ -110,6 +116,9 @@ def _split(name: str, content: bytes) -> tuple[Iterator[tuple[int, Row]], str, l
     if is_workbook(content):
         sheet, notes = read_sheet(name, content)
         rows, delimiter = enumerate(sheet), ""
+    elif is_parquet(content):
+        cells = with_index(read_parquet(name, content))
+        rows, delimiter, notes = enumerate([list(map(str, cells)), *cells.apply(to_text).to_numpy().tolist()]), "", []
     else:
         delimiter, notes = _choose_delimiter(_lines(name, content)), []
         rows = _text_rows(name, _lines(name, content), delimiter)

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 
 import pandas as pd
+import pyarrow as pa
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.io.sources import check_size
@@ -59,7 +60,7 @@ def read_parquet(name: str, content: bytes) -> pd.DataFrame:
     import pyarrow.parquet as pq
 
     try:
-        about = (file := pq.ParquetFile(io.BytesIO(content))).metadata
+        about = (file := pq.ParquetFile(pa.BufferReader(content))).metadata
         size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_size(name, max(size, about.num_rows * about.num_columns), packed=len(content))
         table = file.read()

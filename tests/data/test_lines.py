@@ -135,3 +135,11 @@ def test_text_that_looks_the_same_is_the_same():
     lines = read_lines(upload("id,KRAS\nMu\u0308ller,wild\xa0type\nb,wild type\n"))
     assert lines["KRAS"].tolist() == ["wild type"] * 2
     assert find_lines(["Müller"], lines) == [lines.index[0]]
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_metadata_and_lists_are_read_from_parquet(cohort, tmp_path, index):
+    table = cohort.lines if index else cohort.lines.reset_index()
+    table.to_parquet(tmp_path / "lines.parquet", index=index)
+    pd.testing.assert_frame_equal(read_lines(tmp_path / "lines.parquet"), read_lines(cohort.lines))
+    assert read_names(tmp_path / "lines.parquet") == list(cohort.lines.index)

@@ -12,7 +12,8 @@ from biovnn_core.data.expression import Expression, read_expression
 from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.lines import ranked_dependencies
 from biovnn_core.model.corrections.corrector import Overrule
-from biovnn_core.model.model import Model, mean_probability
+from biovnn_core.model.model import Model
+from biovnn_core.model.outputs import mean_probability
 from biovnn_core.training.pipeline import train
 
 WAYS = {"as_given": Overrule(tissue=False, length_bias=False, shrink=False), "corrected": Overrule()}

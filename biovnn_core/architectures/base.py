@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from biovnn_core.common.progress import Epoch
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.features import EXPRESSION, Feature
+from biovnn_core.numerics.ridge import rows_of
 from biovnn_core.reference.hierarchy import Hierarchy
 
 # The group of the features that no pathway holds.
@@ -71,9 +72,9 @@ class Screened(NamedTuple):
     lineages: Tensor
     replicates: Tensor
 
-    def take(self, rows: Tensor) -> "Screened":
-        """Some of the lines."""
-        return Screened(*(tensor[rows] for tensor in self))
+    def take(self, kept: Tensor) -> "Screened":
+        """The marked lines."""
+        return Screened(*(rows_of(tensor, kept) for tensor in self))
 
     def to(self, device: torch.device) -> "Screened":
         """The same on a device."""
@@ -142,6 +143,13 @@ class Driver:
     link_weights: Tensor
 
 
+def moments(columns: Tensor) -> tuple[Tensor, Tensor]:
+    """Each column's mean and deviation over the lines that have it. A constant one gets a deviation of 1."""
+    mean = columns.nanmean(0).nan_to_num_()
+    deviation = (columns - mean).square_().nanmean(0).sqrt_()
+    return mean, torch.where(deviation > 1e-5, deviation, 1.0)
+
+
 class Network(nn.Module):
     """One fold's predictor.
 
@@ -178,9 +186,7 @@ class Network(nn.Module):
 
     def fit_scaling(self, expression: Tensor) -> None:
         """Take each gene's mean and deviation from the training lines."""
-        self.mean = expression.nanmean(0).nan_to_num()
-        deviation = (expression - self.mean).square().nanmean(0).sqrt()
-        self.scale = torch.where(deviation > 1e-5, deviation, 1.0)
+        self.mean, self.scale = moments(expression)
 
     def standardise(self, expression: Tensor) -> Tensor:
         """Z-scores, with an unmeasured gene at its training mean."""

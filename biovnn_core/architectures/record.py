@@ -28,6 +28,8 @@ class Architecture:
         New samples go to one more network, fitted on all screened lines, and not to the folds' ensemble.
     follows_paper
         Features, pathways and default targets are limited as in the paper, and labels are 0 or 1.
+    folds_side_by_side
+        A fit has no epochs to report, so several may run at once.
     inner_folds
         How its training lines are split for fitting. 1 sets a fifth aside.
     """
@@ -40,6 +42,7 @@ class Architecture:
     refits: bool = False
     follows_paper: bool = False
     is_control: bool = False
+    folds_side_by_side: bool = False
     inner_folds: int = 1
 
     @property

@@ -60,12 +60,12 @@ def evaluate(
     """Accuracy on held-out lines, beside the baselines."""
     model = open_model(name)
     if forest and "forest" not in model.evaluation.methods.index:
-        from biovnn_core.model.effects import line_values
+        from biovnn_core.model.outputs import line_outputs
         from biovnn_core.storage import store
         from biovnn_core.training.scoring import score
 
-        values = line_values(model.networks, model.final, model.folds, model.inputs)
-        evaluation = score(model.predictions, values, model.dataset, model.manifest, forest=True)
+        outputs = line_outputs(model.networks, model.final, model.folds, model.inputs, with_values=True)
+        evaluation = score(outputs, model.dataset, model.manifest, forest=True)
         model = store.update(replace(model, evaluation=evaluation))
     evaluation = model.evaluation
     if later := _later(expression, dependency, samples):

@@ -1,8 +1,14 @@
 """How the cores are shared out."""
 
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import torch
 from threadpoolctl import threadpool_limits
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 # Read before anything below changes it.
 CORES = torch.get_num_threads()
 
@@ -15,3 +21,22 @@ def use_one_thread() -> None:
     """
     torch.set_num_threads(1)
     threadpool_limits(1, "blas")
+
+
+def share_out(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result]:
+    """Each item's result in turn, from threads that divide the cores among them.
+
+    Torch shares out small operations poorly, so it is quicker to give each thread whole items.
+    """
+    if workers == 1:
+        yield from map(work, items)
+        return
+    threads, each = torch.get_num_threads(), max(1, CORES // workers)
+    try:
+        with (
+            threadpool_limits(each, "blas"),
+            ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(each,)) as pool,
+        ):
+            yield from pool.map(work, items)
+    finally:
+        torch.set_num_threads(threads)

@@ -24,7 +24,8 @@ def read_copy_number(source: Source | pd.DataFrame) -> tuple[pd.DataFrame, list[
         ratios, scale = _log_ratios(values, report.file)
     if np.isposinf(ratios).any():
         raise InputError(f"{report.file} has an infinite copy number. Correct it or leave the cell blank.")
-    table = pd.DataFrame(np.maximum(ratios, FLOOR, dtype=np.float32), values.index, values.columns)
+    # Three digits are more than was measured, and halve what a model stores.
+    table = pd.DataFrame(np.maximum(ratios, FLOOR).astype(np.float16).astype(np.float32), values.index, values.columns)
     return table, [*report.lines(), f"Read its copy number as {scale}."]
 
 

@@ -83,8 +83,10 @@ def _check_expression(values: pd.DataFrame) -> None:
 
 def _varying(genotype: pd.DataFrame) -> list[str]:
     """Columns in which a few lines differ from the typical one."""
-    different = (genotype - genotype.median()).abs() > 0
-    return list(genotype.columns[different.sum() >= FEWEST_DIFFERENT])
+    ordered = np.sort(genotype.to_numpy(np.float32).T)
+    known = np.count_nonzero(~np.isnan(ordered), axis=1)
+    typical = ordered[np.arange(len(ordered)), known // 2, None]
+    return list(genotype.columns[known - np.count_nonzero(ordered == typical, axis=1) >= FEWEST_DIFFERENT])
 
 
 # Their readers have put these on one scale already, and a sample may lack any of them.

@@ -129,8 +129,10 @@ def _one_column_a_gene(numbers: np.ndarray, found: Found) -> tuple[list[str], np
     if len(named) == len(found) and not twice.any():
         return genes.tolist(), numbers, []
     surest = named["gene"][named["match"] == named.groupby("gene")["match"].transform("min")]
-    merged = pd.DataFrame(numbers.T[surest.index]).groupby(surest.to_numpy()).max().loc[genes[~twice]]
-    return merged.index.tolist(), merged.to_numpy(copy=True).T, genes[~twice & genes.isin(genes[twice])].tolist()
+    distinct, first, further = pd.Index(genes[~twice]), surest[~surest.duplicated()], surest[surest.duplicated()]
+    merged = numbers.T[first.index[pd.Index(first).get_indexer(distinct)]]
+    np.fmax.at(merged, distinct.get_indexer(further), numbers.T[further.index])
+    return distinct.tolist(), merged.T, distinct[distinct.isin(genes[twice])].tolist()
 
 
 def _real_samples(file: str, samples: list[str], numbers: np.ndarray, notes: list[str]) -> np.ndarray:

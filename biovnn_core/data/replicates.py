@@ -2,10 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+import torch
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from biovnn_core.data.ranks import percentiles
+from biovnn_core.numerics.ridge import Precision, centre
 
 # Tissue makes unrelated lines correlate too, so what many lines share is damped first. Among DepMap's lines, the
 # pairs that pass this are mostly those of one patient; noise of half a gene's standard deviation leaves about 0.6.
@@ -15,16 +17,16 @@ MOST_GENES = 6000
 
 def replicate_sets(expression: pd.DataFrame) -> np.ndarray:
     """A number for each line, which near-identical lines share."""
-    scores = percentiles(expression.to_numpy()[:, :: 1 + expression.shape[1] // MOST_GENES])
-    scores = np.nan_to_num(scores - pd.DataFrame(scores).mean().to_numpy())
-    scores /= np.linalg.norm(scores, axis=0).clip(min=1e-6)
-    scores /= np.linalg.norm(scores, axis=1, keepdims=True).clip(min=1e-6)
-    correlation = scores @ scores.T
-    damped = linalg.solve(correlation + DAMPING * np.eye(len(scores), dtype=np.float32), correlation, assume_a="pos")
-    size = np.sqrt(damped.diagonal().clip(min=1e-12))
+    scores = centre(torch.from_numpy(percentiles(expression.to_numpy()[:, :: 1 + expression.shape[1] // MOST_GENES])))
+    scores /= scores.norm(dim=0).clamp(min=1e-6)
+    scores /= scores.norm(dim=1, keepdim=True).clamp(min=1e-6)
+    # With C for the correlations, this is (C + DAMPING)⁻¹ C.
+    damped = Precision(scores @ scores.T, DAMPING).matrix.mul_(-DAMPING)
+    size = damped.diagonal().add_(1).clamp(min=1e-6).sqrt()
     # With few genes, unrelated lines correlate by chance.
     least = np.clip(5 / scores.shape[1] ** 0.5, LEAST_SIMILARITY, 0.99)
-    return connected_components(sparse.csr_array(damped / size / size[:, None] > least), directed=False)[1]
+    is_alike = damped.div_(size).div_(size[:, None]) > least
+    return connected_components(sparse.csr_array(is_alike.numpy()), directed=False)[1]
 
 
 def related_sets(replicates: np.ndarray, patients: pd.Series) -> np.ndarray:

@@ -13,7 +13,6 @@ from biovnn_core.numerics import ridge
 
 # Multiples of the number of genes.
 RIDGE_PENALTIES = (0.25, 0.5, 1, 2, 4, 8, 16, 64)
-TUNING_LINES = 2000
 # A lineage's mean counts the overall mean as this many lines.
 LINEAGE_SHRINKAGE = 3
 FOREST_FEATURES = 1000
@@ -35,7 +34,7 @@ class Split:
         Each target's column in ``expression``, or -1.
     """
 
-    expression: Tensor
+    expression: np.ndarray
     labels: Tensor
     lineages: Tensor
     own_column: Tensor
@@ -61,12 +60,14 @@ class Split:
     @cached_property
     def scores(self) -> tuple[Tensor, Tensor]:
         """Z-scores of the training and the held-out lines, by the training lines' scale."""
-        training = self.expression[self.training]
-        mean = training.nanmean(0)
+        training, held_out = (
+            torch.from_numpy(self.expression.T.take(rows, 1)).T for rows in (self.training, self.held_out)
+        )
+        mean = torch.cat([some.nanmean(0) for some in training.split(1024, dim=1)])
         training = training.sub_(mean).nan_to_num_()
         deviation = training.norm(dim=0) / len(training) ** 0.5
         deviation[deviation < 1e-5] = torch.inf
-        return training.div_(deviation), ((self.expression[self.held_out] - mean) / deviation).nan_to_num_()
+        return training.div_(deviation), held_out.sub_(mean).div_(deviation).nan_to_num_()
 
 
 def gene_mean(split: Split) -> Tensor:
@@ -92,18 +93,21 @@ def own_expression(split: Split) -> Tensor:
 
 def tuned_ridge(split: Split) -> Tensor:
     """Ridge on all genes' z-scores, with the penalty that has the least leave-one-out error in training."""
-    training, held_out = split.scores
+    training = split.scores[0]
+    is_anchor = ridge.choose_anchors(training)
+    anchors, labels, known = (ridge.rows_of(table, is_anchor) for table in (training, split.centred, split.known))
     # The constant is an unpenalised intercept, without which leaving a line out would reveal its label.
-    kernel = training @ training.T / training.shape[1] + 1
-
-    some = slice(None, None, -(-len(kernel) // TUNING_LINES))
+    likeness, new_likeness = ((rows @ anchors.T).div_(training.shape[1]).add_(1) for rows in split.scores)
+    is_tuned = labels.any(0)
+    labels, known = labels[:, is_tuned], known[:, is_tuned]
 
     def error(penalty: float) -> float:
-        inverse = ridge.Precision(kernel[some, some], penalty).matrix
-        return float((inverse @ split.centred[some] / inverse.diagonal()[:, None] * split.known[some]).square().mean())
+        inverse = ridge.Precision(likeness[is_anchor], penalty).matrix
+        return float((inverse / inverse.diagonal()[:, None] @ labels).mul_(known).norm())
 
-    weights = ridge.Precision(kernel, min(RIDGE_PENALTIES, key=error)).solve(split.centred, ~split.known)
-    return split.rate + (held_out @ training.T / training.shape[1] + 1) @ weights
+    kernel = ridge.Kernel(likeness, is_anchor)
+    weights = kernel.precision(min(RIDGE_PENALTIES, key=error)).solve(split.centred, ~split.known)
+    return split.rate + new_likeness @ kernel.on_anchors(weights)
 
 
 def forest(split: Split) -> Tensor:
@@ -141,8 +145,8 @@ def cross_validate(
 ) -> dict[str, np.ndarray]:
     """Each method's predictions for the lines that a fold holds out, which are those with a fold from 0 up."""
     data = (
-        torch.tensor(expression.to_numpy(np.float32)).contiguous(),
-        torch.tensor(labels.to_numpy(np.float32)).contiguous(),
+        expression.to_numpy(np.float32),
+        torch.from_numpy(np.array(labels, np.float32, order="C")),
         torch.tensor(pd.factorize(lineages, use_na_sentinel=False)[0]),
         torch.tensor(expression.columns.get_indexer(labels.columns)),
     )

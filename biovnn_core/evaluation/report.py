@@ -106,7 +106,8 @@ def evaluate(
     rarer = np.minimum(dependent, nondependent)
     aurocs = {method: gene_auroc(values, labels, folds) for method, values in predicted.items()}
     model = aurocs["model"]
-    auprc = gene_auprc(predicted["model"], labels)
+    auprc = np.where(dependent > 0, 1.0, np.nan)
+    auprc[rarer > 0] = gene_auprc(predicted["model"][:, rarer > 0], labels[:, rarer > 0])
 
     genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=calls.columns)
     genes["rarer_class"] = np.minimum((screened == 1).sum(), (screened == 0).sum())

@@ -15,7 +15,8 @@ from biovnn_core.explain.annotations import sample_groups
 from biovnn_core.explain.groupings import Metadata
 from biovnn_core.explain.lines import LEAST_EXCESS, NOT_EXPRESSED, ON_INFILTRATE, ranked_dependencies
 from biovnn_core.io.sources import Source
-from biovnn_core.model.model import Model, mean_probability
+from biovnn_core.model.model import Model
+from biovnn_core.model.outputs import mean_probability
 from biovnn_core.model.preprocessing import Samples
 
 FEWEST_SAMPLES = 3

@@ -17,7 +17,8 @@ from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import gene_auroc, pooled
 from biovnn_core.evaluation.report import CLASS_CUTS, Evaluation, evaluate, with_lineage
-from biovnn_core.model.model import Model, mean_probability
+from biovnn_core.model.model import Model
+from biovnn_core.model.outputs import mean_probability
 
 FEWEST_NEW_LINES = 10
 SCORES = ["pooled_auroc", "pooled_auprc", "per_gene_auroc", "drug_auroc", "epochs"]

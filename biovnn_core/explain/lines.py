@@ -8,7 +8,8 @@ from biovnn_core.data.ranks import percentiles
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.values import profile_values, target_values
 from biovnn_core.model.dataset import HELD_OUT
-from biovnn_core.model.model import Model, Profile, mean_probability
+from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.outputs import mean_probability
 
 UNKNOWN = "Unknown"
 NOT_EXPRESSED, ON_INFILTRATE = "Not expressed", "Rests on the infiltrate"

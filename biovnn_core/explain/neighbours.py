@@ -7,7 +7,8 @@ from torch import Tensor
 
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import UNKNOWN
-from biovnn_core.model.model import SAMPLES_AT_ONCE, Model, Profile
+from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.outputs import SAMPLES_AT_ONCE
 from biovnn_core.model.preprocessing import Samples
 
 VARIABLE_GENES = 2000

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import torch
 
 from biovnn_core.explain.cache import cached
-from biovnn_core.model.effects import predict_values
 from biovnn_core.model.gene_drugs import general_sensitivity
 from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.outputs import predict_values, who_predicts
 
 VALUES = ["value", "low", "high"]
 
@@ -18,11 +17,8 @@ def target_values(model: Model, target: str) -> pd.DataFrame:
     if not model.has_values[target]:
         return pd.DataFrame(index=model.lines.index)
     place, values = model.target_position(target), np.empty((len(model.lines), 3), np.float32)
-    folds = np.pad(model.folds, (0, len(values) - len(model.folds)), constant_values=-1)
-    for fold in np.unique(folds):
-        inputs, networks = model.inputs[folds == fold], [model.networks[fold]] if fold >= 0 else model.final
-        each = [network.values(network(inputs, place)[:, None])[..., place] for network in networks]
-        values[folds == fold] = torch.stack(each).mean(0).T.numpy()
+    for [network], rows in who_predicts(model.networks, model.final, model.folds, len(values)):
+        values[rows] = network.values(network(model.inputs[rows], place)[:, None])[..., place].T
     return pd.DataFrame(values, model.lines.index, VALUES)
 
 

@@ -11,7 +11,8 @@ from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, Feature
 from biovnn_core.data.variants import ONCOGENES
 from biovnn_core.explain.answer import listed
-from biovnn_core.model.model import Model, Profile, mean_probability
+from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.outputs import mean_probability
 from biovnn_core.reference.genes import identify
 
 MUTATED, LOST, WILD_TYPE, RESTORED = "mutated", "lost", "wild type", "restored"

@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 from torch import Tensor
 
 from biovnn_core.architectures.base import Blueprint, Network
@@ -24,14 +23,13 @@ from biovnn_core.evaluation.strength import judged_by_strength
 from biovnn_core.io.sources import Source
 from biovnn_core.model.corrections.corrector import Corrector, Overrule
 from biovnn_core.model.dataset import HELD_OUT, NEW, Dataset
-from biovnn_core.model.effects import predict_values
 from biovnn_core.model.gene_drugs import DRUG_NOTICE, drug_lists, rank_drugs
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
+from biovnn_core.model.outputs import SAMPLES_AT_ONCE, mean_probability, predict_values
 from biovnn_core.model.preprocessing import Preprocessing, Samples
 from biovnn_core.reference.hierarchy import Hierarchy
 
 ESSENTIAL_SHARE = 0.9
-SAMPLES_AT_ONCE = 1024
 
 
 class HeldOut(NamedTuple):
@@ -333,8 +331,7 @@ class Model:
                 "effect or on a drug screen."
             )
         samples, part = self._as_samples(sources, options), [None, "low", "high"].index(end)
-        values = [predict_values(self.final, rows)[part] for rows in samples.inputs.split(SAMPLES_AT_ONCE)]
-        return self._by_sample(samples, np.vstack(values))
+        return self._by_sample(samples, predict_values(self.final, samples.inputs)[part])
 
     def spread(self, *sources: Source | pd.DataFrame | Samples, **options: Any) -> pd.DataFrame:
         """How much the networks of all folds disagree on each of :meth:`predict`'s probabilities (deviation)."""
@@ -358,13 +355,3 @@ class Model:
 
     def _by_sample(self, samples: Samples, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, samples.coverage.index.rename("sample"), self.predictions.columns, copy=False)
-
-
-def mean_probability(networks: list[Network], inputs: Tensor) -> np.ndarray:
-    """The probabilities that go with the networks' mean log-odds, rows × targets."""
-    result = np.empty((len(inputs), len(networks[0].blueprint.targets)), np.float32)
-    for start in range(0, len(inputs), SAMPLES_AT_ONCE):
-        rows = inputs[start : start + SAMPLES_AT_ONCE]
-        log_odds = torch.stack([network.log_odds(rows) for network in networks]).mean(0)
-        result[start : start + len(rows)] = log_odds.sigmoid().cpu().numpy()
-    return result

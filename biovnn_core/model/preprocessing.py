@@ -55,7 +55,10 @@ class Preprocessing:
     @classmethod
     def fit(cls, features: list[Feature], training: Measurements, *, ranks: bool) -> "Preprocessing":
         """The step for networks that are trained on these measurements."""
-        return cls(features, reference_lines(_side_by_side(features, training)).copy(), ranks)
+        lines = reference_lines(training[EXPRESSION].index.to_numpy())
+        return cls(
+            features, _side_by_side(features, {kind: table.reindex(lines) for kind, table in training.items()}), ranks
+        )
 
     def training_inputs(self, training: Measurements) -> Tensor:
         """The training lines' own inputs. They define the training unit, so only ranking changes them."""

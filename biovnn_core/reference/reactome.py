@@ -44,7 +44,7 @@ def read_hierarchy(gene_sets: Source, *, relations: Source | None, names: Source
 
 def read_reactions(source: Source) -> pd.DataFrame:
     """The human rows of NCBI2ReactomeReactions.txt, as ``gene``, ``reaction_id`` and ``reaction``."""
-    rows = [row for row in _rows(source, holding=HUMAN) if len(row) > 3 and row[0].isdigit()]
+    rows = [row for row in _rows(source, holding=HUMAN, most=4) if len(row) > 3 and row[0].isdigit()]
     if not rows:
         raise InputError(
             f"{name_of(source)} has no human reactions. It should be Reactome's NCBI2ReactomeReactions.txt: "
@@ -56,11 +56,11 @@ def read_reactions(source: Source) -> pd.DataFrame:
     return table.dropna().drop_duplicates(["gene", "reaction_id"], ignore_index=True)
 
 
-def _rows(source: Source, *, holding: str = "") -> Iterator[list[str]]:
+def _rows(source: Source, *, holding: str = "", most: int | None = None) -> Iterator[list[str]]:
     for line in read_text(source):
         if holding in line and not line.startswith("#"):
             # Spreadsheets quote a name that has a comma.
-            yield [cell.strip().strip('"') for cell in line.split("\t")]
+            yield [cell.strip().strip('"') for cell in line.split("\t")[:most]]
 
 
 def _read_gmt(source: Source) -> tuple[dict[str, frozenset[str]], dict[str, str]]:

@@ -6,9 +6,9 @@ from io import BytesIO
 
 import numpy as np
 import pandas as pd
-import safetensors.numpy
 import safetensors.torch
 import torch
+from torch import Tensor
 
 from biovnn_core.architectures.base import Blueprint, Network
 from biovnn_core.data.features import Feature
@@ -55,12 +55,28 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         "predictions": model.predictions.to_numpy(),
     }
     for name, array in arrays.items():
-        yield f"{name}.safetensors", safetensors.numpy.save({name: np.ascontiguousarray(array)})
+        yield f"{name}.safetensors", _packed({name: torch.from_numpy(np.require(array, requirements="CW"))})
     for number, network in enumerate(model.all_networks):
-        yield f"network-{number}.safetensors", safetensors.torch.save(network.state_dict())
+        yield f"network-{number}.safetensors", _packed(network.state_dict())
     tables = {"lines": model.lines, "reactions": model.reactions, "drugs": model.drugs, **vars(model.evaluation)}
     for name, table in tables.items():
         yield f"{name}.parquet", table.to_parquet()
+
+
+def _packed(tensors: dict[str, Tensor]) -> bytes:
+    """Floats are stored in half precision where that loses nothing."""
+
+    def narrowed(tensor: Tensor) -> Tensor:
+        parts = tensor.flatten().split(2**20) if tensor.dtype == torch.float32 else ()
+        is_exact = parts and all(((part.half() == part) | part.isnan()).all() for part in parts)
+        return tensor.half() if is_exact else tensor
+
+    return safetensors.torch.save({name: narrowed(tensor) for name, tensor in tensors.items()})
+
+
+def _unpacked(content: bytes) -> dict[str, Tensor]:
+    tensors = safetensors.torch.load(content)
+    return {name: tensor.float() if tensor.dtype == torch.float16 else tensor for name, tensor in tensors.items()}
 
 
 def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model:
@@ -69,7 +85,7 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
         manifest, read = upgrade(manifest, read)
 
     def array(name: str) -> np.ndarray:
-        return safetensors.numpy.load(read(f"{name}.safetensors"))[name]
+        return _unpacked(read(f"{name}.safetensors"))[name].numpy()
 
     def table(name: str) -> pd.DataFrame:
         return pd.read_parquet(BytesIO(read(f"{name}.parquet")))
@@ -98,7 +114,7 @@ def decode(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model
 
     def network(number: int) -> Network:
         built = architecture.network.build(blueprint, settings, inputs[: len(folds)])
-        built.load_state_dict(safetensors.torch.load(read(f"network-{number}.safetensors")))
+        built.load_state_dict(_unpacked(read(f"network-{number}.safetensors")))
         return built
 
     return Model(

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -19,11 +20,15 @@ from biovnn_core.architectures.registry import ARCHITECTURES
 from biovnn_core.common.files import replace_file
 from biovnn_core.common.progress import Epoch, OnProgress, Progress
 from biovnn_core.common.settings import Settings
+from biovnn_core.common.threads import CORES, share_out
+from biovnn_core.training.devices import CPU
 from biovnn_core.training.splits import assign_folds
 
 # Early stopping cannot be foreseen, so the time left assumes this many epochs until a fold has finished.
 USUAL_EPOCHS = 55
 FITTING_SHARE = 0.9
+# A fit takes about four times its inputs' memory. Those that run at once have at most this many bytes of inputs.
+INPUTS_AT_ONCE = 600 * 10**6
 
 
 @dataclass(frozen=True)
@@ -53,14 +58,22 @@ class Fitter:
     def fit_all(self, device: torch.device) -> list[Fitted]:
         """Each fold's network and, if the architecture refits, one more on all lines."""
         screened, folds = self.screened.to(device), self.settings.folds
-        count = folds + 1 if ARCHITECTURES[self.settings.architecture].refits else folds
+        architecture = ARCHITECTURES[self.settings.architecture]
+        steps = [f"Fold {number + 1} of {folds}" for number in range(folds)] + [
+            "Refit on all lines"
+        ] * architecture.refits
         fitted: list[Fitted] = []
+
+        def fit(number: int) -> Fitted:
+            expected = min(self.settings.max_epochs, fmean([len(done.history) for done in fitted] or [USUAL_EPOCHS]))
+            return self._fit(number, screened, partial(self._report_epoch, steps[number], number, len(steps), expected))
+
         self._drop_damaged_checkpoints()
-        for number in range(count):
-            step = f"Fold {number + 1} of {folds}" if number < folds else "Refit on all lines"
-            self.progress(Progress(step, FITTING_SHARE * number / count))
-            expected = min(self.settings.max_epochs, fmean([len(fit.history) for fit in fitted] or [USUAL_EPOCHS]))
-            fitted.append(self._fit(number, screened, partial(self._report_epoch, step, number, count, expected)))
+        most = INPUTS_AT_ONCE // screened.inputs.nbytes if architecture.folds_side_by_side and device == CPU else 1
+        with closing(share_out(fit, range(len(steps)), max(1, min(most, CORES, len(steps))))) as results:
+            for number, step in enumerate(steps):
+                self.progress(Progress(step, FITTING_SHARE * number / len(steps)))
+                fitted.append(next(results))
         return fitted
 
     def _drop_damaged_checkpoints(self) -> None:

@@ -19,9 +19,9 @@ from biovnn_core.data.features import EXPRESSION
 from biovnn_core.data.matrices import some
 from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.model.dataset import Dataset
-from biovnn_core.model.effects import line_values
 from biovnn_core.model.manifest import FORMAT, Manifest
-from biovnn_core.model.model import Model, mean_probability
+from biovnn_core.model.model import Model
+from biovnn_core.model.outputs import line_outputs
 from biovnn_core.model.preprocessing import Preprocessing
 from biovnn_core.training.devices import on_device
 from biovnn_core.training.fitting import FITTING_SHARE, Fitter
@@ -52,8 +52,7 @@ def train(
     architecture = ARCHITECTURES[settings.architecture]
     progress(Progress("Choosing genes and pathways", 0.0))
     blueprint = select(cohort, settings)
-    outcome = cohort.dependency.take(targets=blueprint.targets)
-    labelled = outcome.values.index
+    labelled = cohort.dependency.values.index
     lines = cohort.lines.loc[labelled.append(cohort.lines.index.difference(labelled))]
     measurements = {kind: table.reindex(lines.index) for kind, table in cohort.measurements.items()}
     preprocessing = Preprocessing.fit(blueprint.features, measurements, ranks=architecture.takes_ranks)
@@ -66,12 +65,15 @@ def train(
     notes = [describe_selection(cohort, settings, blueprint), *_describe_replicates(lines["name"], replicates)]
     progress(Progress("Choosing genes and pathways", 0.0, notes=tuple(notes)))
     dataset = Dataset(lines, folds, measurements, cohort.dependency, blueprint.targets)
+    outcome = dataset.outcome
 
     belongs = pd.get_dummies(split_by["lineage"]).reindex(columns=blueprint.lineages)
-    tables = [outcome.calls, outcome.graded, cohort.dependency.graded, belongs, replicates]
-    screened = Screened(inputs[: len(folds)], *map(_tensor, tables))
+    screened = Screened(
+        inputs[: len(folds)],
+        *map(_tensor, [outcome.calls, outcome.graded, cohort.dependency.graded, belongs, replicates]),
+    )
     blocks = [
-        Block(targets, screens, outcome.scales["falls"].iloc[targets.start])
+        Block(targets, screens, bool(outcome.scales["falls"].iloc[targets.start]))
         for targets, screens in zip(outcome.screens(), cohort.dependency.screens(), strict=True)
         if targets.stop > targets.start
     ]
@@ -85,17 +87,13 @@ def train(
     del screened
     blueprint, networks, kept = _without_unused(blueprint, [fit.network for fit in fitted], inputs[: len(folds)])
     preprocessing = replace(preprocessing, features=blueprint.features, reference=preprocessing.reference[:, kept])
-    inputs = inputs[:, kept]
+    inputs = inputs if kept.all() else inputs[:, kept]
     refit = networks.pop() if architecture.refits else None
 
     progress(Progress("Scoring the model and the baselines", FITTING_SHARE))
-    line_folds = np.pad(folds, (0, len(lines) - len(folds)), constant_values=-1)
-    probabilities = np.empty((len(lines), len(blueprint.targets)), np.float32)
     final = networks if refit is None else [refit]
-    for fold in np.unique(line_folds):
-        ensemble = [networks[fold]] if fold >= 0 else final
-        probabilities[line_folds == fold] = mean_probability(ensemble, inputs[line_folds == fold])
-    predictions = pd.DataFrame(probabilities, lines.index, outcome.values.columns, copy=False)
+    outputs = line_outputs(networks, final, folds, inputs, with_values=any(block.is_continuous for block in blocks))
+    predictions = pd.DataFrame(outputs[0], lines.index, outcome.values.columns, copy=True)
 
     manifest = Manifest(
         settings=settings,
@@ -122,7 +120,7 @@ def train(
         networks=networks,
         refit=refit,
         predictions=predictions,
-        evaluation=score(predictions, line_values(networks, final, folds, inputs), dataset, manifest, forest=forest),
+        evaluation=score(outputs, dataset, manifest, forest=forest),
         reactions=reference.reactions,
         drugs=reference.drugs[reference.drugs["gene"].isin(screened_genes)],
         druggable=reference.druggable and reference.druggable.intersection(screened_genes),

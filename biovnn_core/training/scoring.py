@@ -15,15 +15,12 @@ from biovnn_core.model.manifest import Manifest
 from biovnn_core.numerics.statistics import held_out_p, q_values
 
 
-def score(
-    predictions: pd.DataFrame, values: np.ndarray, dataset: Dataset, manifest: Manifest, *, forest: bool
-) -> Evaluation:
-    """Evaluate the lines' probabilities, and their ``values`` from ``line_values``, screen by screen.
+def score(outputs: np.ndarray, dataset: Dataset, manifest: Manifest, *, forest: bool) -> Evaluation:
+    """Evaluate the lines' ``line_outputs``, screen by screen.
 
     With both screens, the usual scores and the curves are the genes', and the drugs' get columns of their own.
     """
-    inputs, screened = _baseline_inputs(dataset, manifest), len(dataset.folds)
-    predicted = np.concatenate([predictions.to_numpy()[None], values])[:, :screened]
+    inputs, predicted = _baseline_inputs(dataset, manifest), outputs[:, : len(dataset.folds)]
     methods = baselines.ALWAYS | ({"forest": baselines.forest} if forest else {})
     first, *drugs = (
         _score_screen(predicted[..., columns], dataset, columns, inputs, methods, manifest.replication)
@@ -45,15 +42,17 @@ def _score_screen(
     methods: dict[str, baselines.Baseline],
     replication: float,
 ) -> Evaluation:
-    """``predicted`` is the probability, the value and its interval's ends, each as screened lines × targets."""
-    outcome = dataset.outcome.take(targets=dataset.targets[columns])
-    rows = outcome.values.notna().any(axis=1).to_numpy()
-    outcome, folds = outcome.take(outcome.values.index[rows]), dataset.folds[rows]
+    """``predicted`` is the probability, then any value and its interval's ends, each as screened lines × targets."""
+    outcome = dataset.outcome
+    rows = outcome.values.iloc[:, columns].notna().any(axis=1).to_numpy()
+    if outcome.drugs or not rows.all():
+        outcome = outcome.take(outcome.values.index[rows], dataset.targets[columns])
+    folds = dataset.folds[rows]
     held_out, lineages = folds >= 0, dataset.lines.loc[outcome.values.index, "lineage"]
-    probability, value, low, high = predicted[:, rows][:, held_out]
-    is_continuous = not np.isnan(value).all()
+    probability, *values = predicted[:, np.flatnonzero(rows)[held_out]]
+    is_continuous = bool(values) and not np.isnan(values[0]).all()
     graded = outcome.graded if is_continuous or outcome.kind != "effect" else outcome.calls
-    others = baselines.cross_validate(methods, inputs[rows], graded, lineages, folds)
+    others = baselines.cross_validate(methods, inputs if rows.all() else inputs[rows], graded, lineages, folds)
 
     def as_probability(guess: np.ndarray) -> np.ndarray:
         if not is_continuous:
@@ -71,7 +70,7 @@ def _score_screen(
     )
     if not is_continuous:
         return evaluation
-    measured = outcome.values[held_out]
+    measured, (value, low, high) = outcome.values[held_out], values
     r = pd.DataFrame(
         {
             method: pearson(-guess, measured.to_numpy(), folds[held_out])

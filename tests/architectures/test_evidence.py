@@ -6,9 +6,10 @@ import torch
 from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 
-from biovnn_core.architectures.additive import evidence
-from biovnn_core.architectures.additive.evidence import COLUMN_VARIANCES, SET_VARIANCES, WIDTHS, Evidence
+from biovnn_core.architectures.additive import evidence, sets
+from biovnn_core.architectures.additive.evidence import COLUMN_VARIANCES, Evidence
 from biovnn_core.architectures.additive.search import Search
+from biovnn_core.architectures.additive.sets import SET_VARIANCES, WIDTHS
 from biovnn_core.numerics.ridge import Precision
 
 LINES, COLUMNS = 200, 400
@@ -45,16 +46,18 @@ def slow(labels, scaled, background, variances):
 @pytest.mark.parametrize("candidate", [60, COLUMNS, COLUMNS + 1, COLUMNS + 3])
 def test_factors_and_weights_match_the_densities(candidate, monkeypatch):
     monkeypatch.setattr(evidence, "_allow_for_skewness", lambda z, _: z.square())
-    monkeypatch.setattr(evidence, "NOTABLE", -100)
+    monkeypatch.setattr(sets, "NOTABLE", -100)
     found, scaled, background, random = problem()
     labels = 0.4 * scaled[:, 60] + 0.15 * scaled[:, 5:17].sum(1) + 3 * random.normal(size=LINES) / 2
     given = torch.tensor(labels).float()[:, None]
-    weighing = found.weigh(given, given.isnan(), torch.zeros(1, COLUMNS + len(SETS)))
+    weighing = found.weigh(given, given.isnan(), torch.zeros(COLUMNS + len(SETS), 1))
+    [[row, place]] = (weighing.shortlist == candidate).nonzero()
     held = [candidate] if candidate < COLUMNS else list(SETS[candidate - COLUMNS])
     variances = COLUMN_VARIANCES if candidate < COLUMNS else np.array(SET_VARIANCES) / len(held)
     factor, weights = slow(labels, scaled[:, held], background, variances)
-    assert float(weighing.log_factors[0, candidate]) == pytest.approx(factor, abs=0.01)
-    _, columns, values = found.weights(weighing, torch.tensor([0]), torch.tensor([candidate]))
+    assert float(weighing.log_factors[row, place]) == pytest.approx(factor, abs=0.01)
+    torch.testing.assert_close(found.log_factors(weighing, weighing.shortlist), weighing.log_factors, atol=1e-3, rtol=0)
+    _, columns, values = found.weights(weighing, row[None], place[None])
     assert columns.tolist() == held
     np.testing.assert_allclose(values * found.deviation[columns], weights, atol=1e-4)
 
@@ -64,8 +67,8 @@ def causes(signal, *, missing=0.0, noise=1.0):
     found, scaled, _, random = problem()
     labels = torch.tensor(signal(scaled) + noise * random.normal(size=LINES)).float()[:, None]
     gaps = torch.tensor(random.random((LINES, 1)) < missing)
-    prior = torch.full((1, COLUMNS + len(SETS)), -7.0)
-    table, _ = Search(found, (labels - labels.mean()).masked_fill(gaps, 0), gaps, prior).run(5)
+    prior = torch.full((COLUMNS + len(SETS), 1), -7.0)
+    table, _ = Search(found, (labels - labels.mean()).masked_fill(gaps, 0), gaps, lambda some: prior[:, some]).run(5)
     return {
         frozenset(table.candidate[table.slot == slot].tolist()): float(table.probability[table.slot == slot].sum())
         for slot in table.slot.unique()

@@ -10,7 +10,7 @@ import torch
 import biovnn_core as biovnn
 from biovnn_core.architectures.additive import fitting
 from biovnn_core.data.outcomes import Outcome, drug_outcome
-from biovnn_core.model.effects import line_values
+from biovnn_core.model.outputs import line_outputs
 
 
 def z_score(values):
@@ -40,7 +40,7 @@ def store_for_the_module(tmp_path_factory):
 
 
 def test_values_are_predicted_in_their_own_unit_with_intervals_that_cover(both):
-    value, low, high = line_values(both.networks, both.final, both.folds, both.inputs)
+    _, value, low, high = line_outputs(both.networks, both.final, both.folds, both.inputs, with_values=True)
     measured = both.measured.values
     assert len(both.targets) == 24
     assert ((measured - value).mean().abs() < 0.03).all()
@@ -101,7 +101,7 @@ def test_intervals_widen_where_lines_respond(cohort):
     noise = np.random.default_rng(0).normal(size=marker.shape)
     auc = (0.8 - 0.1 * marker + 0.04 * np.exp(marker / 2) * noise).add_prefix("Drug ").astype("float32")
     model = biovnn.train(replace(cohort, dependency=drug_outcome(auc, "AUC", {})), biovnn.Settings(folds=3))
-    value, low, high = line_values(model.networks, model.final, model.folds, model.inputs)
+    _, value, low, high = line_outputs(model.networks, model.final, model.folds, model.inputs, with_values=True)
     covered = model.measured.values.ge(low) & model.measured.values.le(high)
     responding = value < np.quantile(value, 0.2, axis=0)
     assert covered.to_numpy()[responding].mean() == pytest.approx(0.8, abs=0.07)

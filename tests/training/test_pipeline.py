@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 import torch
 
+from biovnn_core import views
 from biovnn_core.architectures.additive.calibration import calibrate
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.outcomes import Outcome
 from biovnn_core.evaluation.report import UNTESTED
 from biovnn_core.model.dataset import SEEN
+from biovnn_core.numerics import ridge
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
 
@@ -66,6 +68,31 @@ def test_gaps_one_class_and_one_split(cohort):
     # Had the gaps been read as "not dependent", the mean would be half the true rate.
     assert model.predictions["ITGAV"].mean() == pytest.approx((labels["ITGAV"].dropna() >= 0.5).mean(), abs=0.07)
     assert (model.status == SEEN).sum() == pytest.approx(0.8 * len(labels), abs=3)
+
+
+def test_a_target_with_two_dependent_lines_keeps_its_base_rate_and_changes_no_other(cohort):
+    labels = cohort.dependency.values.assign(CDK4=0.0)
+    labels.iloc[:2, labels.columns.get_loc("CDK4")] = 1
+    both, alone = (
+        train(with_labels(cohort, labels), Settings(targets=genes)) for genes in (("CDK4", "ITGAV"), ("ITGAV",))
+    )
+    np.testing.assert_allclose(both.predict(cohort.expression)["CDK4"], 2.5 / (len(labels) + 1), rtol=1e-4)
+    np.testing.assert_allclose(both.predictions["ITGAV"], alone.predictions["ITGAV"], atol=1e-3)
+    assert b"too few held-out lines" in views.reports.gene_report(both, "CDK4")
+
+
+def test_with_fewer_anchors_than_lines_accuracy_holds_and_models_of_either_kind_open(
+    genotyped, genotyped_simulation, monkeypatch
+):
+    store.save(genotyped, "exact")
+    monkeypatch.setattr(ridge, "MOST_ANCHORS", 110)
+    store.save(train(genotyped_simulation.cohort, genotyped.manifest.settings), "anchored")
+    exact, anchored = store.load("exact"), store.load("anchored")
+    assert anchored.refit.line_weight.shape[1] == 110
+    np.testing.assert_allclose(anchored.evaluation.methods, exact.evaluation.methods, atol=0.02)
+    samples = genotyped.expression.tail(20)
+    np.testing.assert_allclose(exact.predict(samples), genotyped.predict(samples), atol=1e-6)
+    assert (anchored.predict(samples) - exact.predict(samples)).abs().mean(axis=None) < 0.04
 
 
 def test_calibration_recovers_known_weights():

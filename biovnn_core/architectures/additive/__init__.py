@@ -9,5 +9,6 @@ ADDITIVE = Architecture(
     explains=("drivers", "pathways"),
     takes_ranks=True,
     refits=True,
+    folds_side_by_side=True,
     inner_folds=3,
 )

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from biovnn_core.numerics.ridge import centre
+from biovnn_core.numerics.subspace import leading_basis
 
 PANEL_GENES = 4000
 PROGRAMMES = 60
@@ -14,7 +15,7 @@ CHUNK = 2048
 
 def choose_panel(screens: Tensor) -> Tensor:
     """The most variable columns of lines × all screened genes."""
-    size = centre(screens).norm(dim=0)
+    size = torch.cat([centre(some).norm(dim=0) for some in screens.split(CHUNK, dim=1)])
     return screens[:, size.topk(min(PANEL_GENES, max(int((size > 0).sum()), 1))).indices]
 
 
@@ -24,13 +25,12 @@ def borrow(labels: Tensor, panel: Tensor) -> tuple[Tensor, Tensor]:
     size = panel.norm(dim=0).clamp(min=1e-6)
     panel /= size
 
-    with torch.random.fork_rng([panel.device] if panel.is_cuda else []):
-        torch.manual_seed(0)
-        basis, strength, _ = torch.svd_lowrank(panel * size.sqrt(), q=min(PROGRAMMES + 10, *panel.shape), niter=2)
+    weighted = panel * size.sqrt()
+    basis = leading_basis(weighted, min(PROGRAMMES + 10, *panel.shape))
+    variance, axes = torch.linalg.eigh((loadings := basis.T @ weighted) @ loadings.T)
+    variance, basis = variance[-PROGRAMMES:], basis @ axes[:, -PROGRAMMES:]
     # The weakest programme that is kept stands for the noise.
-    variance = strength[:PROGRAMMES].square()
-    signal = 1 - variance[-1] / variance.clamp(min=1e-12)
-    basis = basis[:, :PROGRAMMES]
+    signal = 1 - variance[0].clamp(min=0) / variance.clamp(min=1e-12)
     shared = basis @ (signal.clamp(min=0)[:, None] * (basis.T @ labels))
     return shared, torch.cat([_codependent(chunk, panel) for chunk in labels.split(CHUNK, dim=1)], dim=1)
 

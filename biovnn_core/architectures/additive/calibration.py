@@ -7,13 +7,19 @@ STEPS = 8
 # Prior standard deviations: of the weights that all targets share, and of one target's departure from them, in each
 # weight and in their overall size.
 COMMON_DEVIATION, LOGISTIC_DEVIATIONS, LINEAR_DEVIATIONS = 1.0, (0.25, 0.2), (0.06, 0.1)
-SOFTENING = 0.02
+# Keeps the gain of a rare dependency within bounds.
+SOFTENING = 0.05
 
 
 def logistic_gain(calls: Tensor) -> Tensor:
     """One over the logistic curve's slope at each target's base rate. Scaled by it, one weight suits all targets."""
     rate = _rate(calls)
     return 1 / (rate * (1 - rate) + SOFTENING)
+
+
+def base_log_odds(calls: Tensor) -> Tensor:
+    """Each target's log-odds with no regard to the line."""
+    return _rate(calls).logit()
 
 
 def _rate(calls: Tensor) -> Tensor:
@@ -34,7 +40,7 @@ def calibrate(scores: Tensor, labels: Tensor, *, linear: bool = False) -> tuple[
     -------
     The weights, targets × parts, and the biases.
     """
-    base = labels.new_zeros(len(labels)) if linear else _rate(labels).logit()
+    base = labels.new_zeros(len(labels)) if linear else base_log_odds(labels)
     design = torch.nn.functional.pad(scores, (0, 1), value=1.0).masked_fill_(labels.isnan()[..., None], 0)
     labels = labels.nan_to_num()
     each, overall = LINEAR_DEVIATIONS if linear else LOGISTIC_DEVIATIONS

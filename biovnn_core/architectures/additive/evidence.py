@@ -7,66 +7,63 @@ the background's precision ``P``, a prior variance ``v`` and ``n`` lines::
     weights          = (S + I / v)⁻¹ u
     log Bayes factor = −½ n log(1 − uᵀ weights / yᵀ P y) − ½ log det(I + v S)
 
-The determinant is the penalty for a set's size. Both are averaged over a few values of ``v``.
+The determinant is the penalty for a set's size. Both are averaged over a few values of ``v``. Columns and labels are
+whitened by ``P`` and kept as unit vectors, so all that is needed of a column and a target is their cosine.
 """
 
-import math
-from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
+from biovnn_core.architectures.additive.sets import Sets, gain, mean_factor
 from biovnn_core.numerics import ridge
 
-# An effect's variance, as a multiple of the noise's. A set shares its variance among its columns.
+# An effect's variance, as a multiple of the noise's.
 COLUMN_VARIANCES = (0.015, 0.06, 0.25, 1.0)
-SET_VARIANCES = (0.15, 0.6, 2.0)
-# Sets are padded to the next of these widths, so that those of one width are handled together.
-WIDTHS = (0, 6, 9, 13, 18, 26, 36, 50, 70, 100, 140, 200)
 SHORTLISTED_COLUMNS, SHORTLISTED_SETS = 24, 8
 LEAST_DEVIATION = 0.05
-# Sets are weighed exactly for a target if one of their width stands this many standard deviations above chance.
-NOTABLE = 3.5
 # A strong cause raises every column's score too, and must not hide behind that.
 MOST_INFLATION = 1.3
 # One column dominates a set with this share of its log odds. Below these log odds, a set is of no interest.
 DOMINANT, HOPELESS = 2 / 3, -5.0
+COLUMNS_AT_ONCE, ROWS_IN_RUN = 1024, 16
 
 
-@dataclass(frozen=True)
-class Weighing:
+class Weighing(NamedTuple):
     """The evidence on some targets, a row each. Candidates are numbered through the columns, then the sets.
 
     Attributes
     ----------
-    scores, total, lines
-        ``u`` for every column, ``yᵀ P y``, and ``n``.
-    log_factors
-        Every candidate's log Bayes factor, which is rough for a column that is not shortlisted.
-    shortlist, log_odds
-        The best candidates, and their log posterior odds against no effect.
+    direction, total, lines, skewness
+        The whitened labels, ``yᵀ P y``, ``n``, and the labels' skewness.
+    set_factors
+        Every set's log Bayes factor.
+    shortlist, log_factors, log_odds
+        The best columns and then the best sets, their log Bayes factors, and their log odds against no effect.
+    cosines, member_cosines
+        Those of the shortlisted columns, and of each shortlisted set's members.
     """
 
-    scores: Tensor
+    direction: Tensor
     total: Tensor
     lines: Tensor
-    log_factors: Tensor
+    skewness: Tensor
+    set_factors: Tensor
     shortlist: Tensor
+    log_factors: Tensor
     log_odds: Tensor
+    cosines: Tensor
+    member_cosines: Tensor
 
+    def take(self, rows: Tensor) -> "Weighing":
+        """A copy for some of the targets."""
+        return Weighing(*(field[rows] for field in self))
 
-@dataclass(frozen=True)
-class _Batch:
-    """Sets of one padded width. For each prior variance, ``rootᵀ root`` is ``(S + I / v)⁻¹``."""
-
-    sets: Tensor
-    members: Tensor
-    is_real: Tensor
-    root: Tensor
-    penalty: Tensor
-    notable: Tensor
+    def put(self, rows: Tensor, other: "Weighing") -> None:
+        """Replace some targets' evidence."""
+        for field, new in zip(self, other, strict=True):
+            field[rows] = new
 
 
 class Evidence:
@@ -75,146 +72,144 @@ class Evidence:
     Parameters
     ----------
     columns
-        Lines × columns, centred.
+        Lines × columns. Their means count for nothing.
     background
         ``P``, for a covariance in multiples of the noise's variance.
     members
-        Sets × ``WIDTHS[-1]``: each set's columns, then -1.
+        The sets, as :class:`Sets` takes them.
     """
 
     def __init__(self, columns: Tensor, background: ridge.Precision, members: Tensor) -> None:
-        self.columns, self.precision, self.members = columns, background, members
-        self.deviation = (columns.norm(dim=0) / len(columns) ** 0.5).clamp(min=LEAST_DEVIATION)
-        self.skewness = _skewness(columns)
-        self.whitened = background.whiten(columns).div_(self.deviation).T.contiguous()
-        self.information = self.whitened.norm(dim=1).square_().clamp_(min=1e-12)
-        self.sizes, self.span = (members >= 0).sum(1), int(members.max()) + 1 if len(members) else 0
-        self.batches = [
-            self._batch(sets, width)
-            for narrower, width in pairwise(WIDTHS)
-            if len(sets := ((self.sizes > narrower) & (self.sizes <= width)).nonzero()[:, 0])
-        ]
-
-    def _batch(self, sets: Tensor, width: int) -> _Batch:
-        members = self.members[sets, :width]
-        is_real, whitened = members >= 0, self.whitened[members]
-        overlap = (whitened @ whitened.mT).mul_(is_real[:, None] & is_real[..., None])
-        variance = (overlap.new_tensor(SET_VARIANCES) / self.sizes[sets, None])[..., None, None]
-        identity = torch.eye(width, device=overlap.device)
-        factor = torch.linalg.cholesky(overlap[:, None] * variance + identity)
-        root = torch.linalg.solve_triangular(factor, identity, upper=False) * (variance.sqrt() * is_real[:, None, None])
-        # The sum of squared z-scores has the mean of the set's size, and a variance that grows with their correlation.
-        information = self.information[members]
-        chance = (2 * (overlap.square() / information[:, None] / information[..., None]).sum((1, 2))).sqrt()
-        penalty, notable = factor.diagonal(0, 2, 3).log().sum(2), self.sizes[sets] + NOTABLE * chance
-        return _Batch(sets, members.clamp(min=0), is_real.float(), root.contiguous(), penalty, notable)
+        self.columns, self.precision = columns, background
+        self.directions = columns.new_empty(columns.shape[::-1], dtype=torch.float32)
+        self.deviation, self.skewness, self.information = self.directions.new_empty(3, columns.shape[1])
+        for start in range(0, columns.shape[1], COLUMNS_AT_ONCE):
+            some = slice(start, start + COLUMNS_AT_ONCE)
+            centred = columns[:, some] - columns[:, some].mean(0, dtype=torch.float32)
+            self.deviation[some] = (centred.norm(dim=0) / len(columns) ** 0.5).clamp(min=LEAST_DEVIATION)
+            self.skewness[some] = _skewness(centred)
+            length = self.directions[some].copy_(background.whiten(centred).T).norm(dim=1).clamp(min=1e-6)
+            self.directions[some] /= length[:, None]
+            self.information[some] = (length / self.deviation[some]).square()
+        self.sets = Sets(members, self.directions, self.information)
 
     def weigh(
         self, labels: Tensor, missing: Tensor, log_prior: Tensor, least_total: Tensor | float = 1e-12
     ) -> Weighing:
-        """Weigh every candidate for centred labels, lines × targets, given targets × candidates of log prior odds."""
-        solved = self.precision.solve(labels, missing)
-        total = torch.linalg.vecdot(labels, solved, dim=0).clamp(min=least_total)[:, None]
-        lines, count = (~missing).sum(0)[:, None].clamp(min=1), len(self.information)
-        # S is that of all lines, so a target with gaps has its scores scaled up to match, and its weights too.
-        scores = (solved.T * self._gap_factor(lines) @ self.columns).div_(self.deviation)
-        z_squared = scores.square().div_(self.information).mul_(lines / total)
+        """Weigh every candidate for centred labels, lines × targets. Overwrites ``log_prior``, candidates × targets."""
+        whitened = self.precision.whiten(self.precision.fill(labels, missing)).T
+        total = whitened.square().sum(1).clamp(min=least_total)
+        lines, count = (~missing).sum(0).clamp(min=1), len(self.information)
+        # S is that of all lines, so a target with gaps has its cosines scaled up to match, and its weights too.
+        direction = whitened * (self._gap_factor(lines) / total.sqrt())[:, None]
+        all_cosines = self.directions @ direction.T
+        squares = all_cosines.square()
 
-        log_factors = torch.empty_like(log_prior)
         # Where the background falls short, every column scores above chance, and a set must beat that too.
-        inflation = z_squared.mean(1, keepdim=True).clamp(1, MOST_INFLATION)
-        self._set_factors(scores, total * inflation, lines, out=log_factors[:, count:])
-        signal = COLUMN_VARIANCES[1] * self.information
-        torch.addcmul(-signal.log1p() / 2, z_squared, signal / (1 + signal) / 2, out=log_factors[:, :count])
-        log_odds = torch.add(log_factors[:, :count], log_prior[:, :count], out=z_squared)
-        columns = log_odds.topk(min(SHORTLISTED_COLUMNS, count)).indices
-        set_odds, sets = (log_factors[:, count:] + log_prior[:, count:]).topk(min(SHORTLISTED_SETS, len(self.members)))
+        inflation = (squares.mean(0) * lines).clamp(1, MOST_INFLATION)
+        set_factors = self.sets.log_factors(all_cosines, squares, lines, inflation)
+        set_odds, sets = (set_factors + log_prior[count:].T).topk(min(SHORTLISTED_SETS, set_factors.shape[1]))
+        members = self.sets.members[sets]
+        member_cosines = all_cosines.T.gather(1, members.clamp(min=0).flatten(1)).view_as(members) * (members >= 0)
 
-        z = scores.gather(1, columns) * (lines / self.information[columns] / total).sqrt()
-        skewness = _skewness(labels.masked_fill(missing, 0))[:, None] * self.skewness[columns] / lines.sqrt()
-        factors = _mean(self._column_factors(columns, _allow_for_skewness(z, skewness) / lines, lines), 0)
-        log_factors.scatter_(1, columns, factors)
-        column_odds = factors + log_prior.gather(1, columns)
+        # One prior variance and a normal tail are enough to draw up the shortlist.
+        signal = COLUMN_VARIANCES[1] * self.information[:, None]
+        rough = squares.mul_(lines).mul_(signal / (1 + signal) / 2).sub_(signal.log1p() / 2).add_(log_prior[:count])
+        columns = _highest(rough, min(SHORTLISTED_COLUMNS, count))
+        cosines, skewness = all_cosines.T.gather(1, columns), _skewness(labels.masked_fill(missing, 0))
+        factors = self._single_factors(columns, cosines, lines, skewness)
+        column_odds = factors + log_prior.T.gather(1, columns)
 
         # A set that rests on one or two of its columns gives way to them.
         rows, places = (set_odds > HOPELESS).nonzero().T
-        chosen, members = sets[rows, places], self.members[sets[rows, places]]
-        is_member = (columns[rows, :, None] == members[:, None]).any(2)
+        is_member = (columns[rows, :, None] == members[rows, places, None]).any(2)
         strongest = column_odds[rows].masked_fill_(~is_member, -torch.inf).amax(1)
-        pair = self._pair_factors(chosen, scores[rows[:, None], members], total[rows], lines[rows, 0])
+        pair = self._pair_factors(sets[rows, places], member_cosines[rows, places], lines[rows])
         gives_way = (strongest > (DOMINANT * set_odds[rows, places]).clamp(min=0)) | (
-            pair > log_factors[rows, count + chosen]
+            pair > set_factors[rows, sets[rows, places]]
         )
         set_odds[rows[gives_way], places[gives_way]] = -torch.inf
-        shortlist = torch.cat([columns, count + sets], dim=1)
-        return Weighing(scores, total, lines, log_factors, shortlist, torch.cat([column_odds, set_odds], dim=1))
+        listed = [(columns, count + sets), (factors, set_factors.gather(1, sets)), (column_odds, set_odds)]
+        both = (torch.cat(halves, dim=1) for halves in listed)
+        return Weighing(direction, total, lines, skewness, set_factors, *both, cosines, member_cosines)
+
+    def log_factors(self, weighing: Weighing, shortlist: Tensor) -> Tensor:
+        """What a weighing says of the candidates that another one has shortlisted."""
+        columns, sets = shortlist.tensor_split([weighing.cosines.shape[1]], dim=1)
+        cosines = torch.stack([torch.linalg.vecdot(self.directions[each], weighing.direction) for each in columns.T], 1)
+        factors = self._single_factors(columns, cosines, weighing.lines, weighing.skewness)
+        return torch.cat([factors, weighing.set_factors.gather(1, sets - len(self.information))], dim=1)
+
+    def weights(self, weighing: Weighing, rows: Tensor, places: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The posterior weights of the candidates at some rows and places of a weighing's shortlist.
+
+        Returns
+        -------
+        For each weight: its candidate's position in ``rows``, its column, and its value.
+        """
+        candidates, lines, first_set = weighing.shortlist[rows, places], weighing.lines[rows], weighing.cosines.shape[1]
+        single, several = (places < first_set).nonzero()[:, 0], (places >= first_set).nonzero()[:, 0]
+
+        columns, cosines = candidates[single], weighing.cosines[rows[single], places[single]]
+        signal = self._signal(columns)
+        shares = self._column_factors(columns, cosines.square(), lines[single]).softmax(0)
+        single_slopes = (shares * signal / (1 + signal)).sum(0) * cosines
+
+        sets = candidates[several] - len(self.information)
+        cosines = weighing.member_cosines[rows[several], places[several] - first_set]
+        slopes = self.sets.slopes(sets, cosines, lines[several])
+        pair, member = slopes.nonzero().T
+
+        positions, columns = (
+            torch.cat([single, several[pair]]),
+            torch.cat([columns, self.sets.members[sets[pair], member]]),
+        )
+        size = (weighing.total[rows[positions]] / self.information[columns]).sqrt() / self.deviation[columns]
+        return (
+            positions,
+            columns,
+            torch.cat([single_slopes, slopes[pair, member]]) * size * self._gap_factor(lines[positions]),
+        )
 
     def _gap_factor(self, lines: Tensor) -> Tensor:
         return (len(self.columns) / lines).sqrt()
 
-    def _set_factors(self, scores: Tensor, total: Tensor, lines: Tensor, *, out: Tensor) -> None:
-        """Most targets have nothing in most sets, as their columns' summed squares show at a fraction of the cost."""
-        out.fill_(-torch.inf)
-        by_column = scores[:, : self.span].T.contiguous()
-        z_squared = by_column.square().div_(self.information[: self.span, None]).mul_((lines / total).T)
-        for batch in self.batches:
-            sums = embedding_bag(batch.members, z_squared, mode="sum", per_sample_weights=batch.is_real)
-            rows = (sums > batch.notable[:, None]).any(0).nonzero()[:, 0]
-            explained = (batch.root.flatten(1, 2) @ by_column[:, rows][batch.members]).square_()
-            explained = explained.unflatten(1, (len(SET_VARIANCES), batch.root.shape[2])).sum(2).div_(total[rows].T)
-            out[rows[:, None], batch.sets] = _mean(_fit(explained, lines[rows].T).sub_(batch.penalty[..., None]), 1).T
+    def _signal(self, columns: Tensor) -> Tensor:
+        """``v S`` under each prior variance, which is a new first axis."""
+        return torch.stack([variance * self.information[columns] for variance in COLUMN_VARIANCES])
 
     def _column_factors(self, columns: Tensor, explained: Tensor, lines: Tensor) -> Tensor:
-        """Log Bayes factors under each prior variance, which is a new first axis."""
-        signal = torch.stack([variance * self.information[columns] for variance in COLUMN_VARIANCES])
-        return _fit(explained * signal / (1 + signal), lines) - signal.log1p() / 2
+        signal = self._signal(columns)
+        return gain(explained * signal / (1 + signal), lines) - signal.log1p() / 2
 
-    def _pair_factors(self, sets: Tensor, scores: Tensor, total: Tensor, lines: Tensor) -> Tensor:
-        """The log Bayes factor that just two of a set's columns act, from the scores of its members."""
-        members = self.members[sets]
-        cosines = (scores / (self.information[members] * total).sqrt()).masked_fill_(members < 0, 0)
+    def _single_factors(self, columns: Tensor, cosines: Tensor, lines: Tensor, skewness: Tensor) -> Tensor:
+        """The log Bayes factors of a few columns for each target."""
+        lines = lines[:, None]
+        squares = _allow_for_skewness(cosines * lines.sqrt(), skewness[:, None] * self.skewness[columns] / lines.sqrt())
+        return mean_factor(self._column_factors(columns, squares / lines, lines), 0)
+
+    def _pair_factors(self, sets: Tensor, cosines: Tensor, lines: Tensor) -> Tensor:
+        """The log Bayes factor that just two of a set's columns act, from the cosines of its members."""
         best = cosines.abs().topk(2).indices
-        (first, second), (one, other) = members.gather(1, best).T, cosines.gather(1, best).T
-        overlap = torch.cosine_similarity(self.whitened[first], self.whitened[second])
+        (first, second), (one, other) = self.sets.members[sets].gather(1, best).T, cosines.gather(1, best).T
+        overlap = torch.linalg.vecdot(self.directions[first], self.directions[second])
         further = (other - overlap * one).square() / (1.001 - overlap.square()) / (1.001 - one.square())
         factors = [self._column_factors(first, one.square(), lines), self._column_factors(second, further, lines)]
-        sizes = self.sizes[sets]
-        return _mean(factors[0], 0) + _mean(factors[1], 0).clamp(min=0) - (sizes * (sizes - 1) / 2).log()
-
-    def weights(self, weighing: Weighing, rows: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The posterior weights of some candidates, each for a row of a weighing.
-
-        Returns
-        -------
-        For each weight: its candidate's place in ``candidates``, its column, and its value.
-        """
-        count, total, lines = len(self.information), weighing.total[rows], weighing.lines[rows]
-        places = (candidates < count).nonzero()[:, 0]
-        columns = candidates[places]
-        scores, information = weighing.scores[rows[places], columns], self.information[columns]
-        factors = self._column_factors(columns, scores.square() / information / total[places, 0], lines[places, 0])
-        shrinkage = torch.stack([1 / (information + 1 / variance) for variance in COLUMN_VARIANCES])
-        found = [(places, columns, (factors.softmax(0) * shrinkage).sum(0) * scores)]
-        for batch in self.batches:
-            places, sets = (candidates[:, None] - count == batch.sets).nonzero().T
-            if len(places):
-                root, members = batch.root[sets], batch.members[sets]
-                rotated = root @ weighing.scores[rows[places, None], members][:, None, :, None]
-                factors = _fit(rotated.square().sum((2, 3)) / total[places], lines[places]) - batch.penalty[sets]
-                values = ((root.mT @ rotated)[..., 0] * factors.softmax(1)[..., None]).sum(1)
-                pair, member = values.nonzero().T
-                found.append((places[pair], members[pair, member], values[pair, member]))
-        places, columns, values = map(torch.cat, zip(*found, strict=True))
-        return places, columns, values * self._gap_factor(lines[places, 0]) / self.deviation[columns]
+        sizes = self.sets.sizes[sets]
+        return mean_factor(factors[0], 0) + mean_factor(factors[1], 0).clamp(min=0) - (sizes * (sizes - 1) / 2).log()
 
 
-def _fit(explained: Tensor, lines: Tensor) -> Tensor:
-    """The gain in log likelihood from explaining this share of the variance."""
-    return explained.clamp(max=0.999).neg_().log1p_().mul_(-lines / 2)
+def _highest(values: Tensor, count: int) -> Tensor:
+    """Columns × ``count``: the rows of each column's highest values, which lie in its highest runs of rows.
 
-
-def _mean(log_factors: Tensor, dim: int) -> Tensor:
-    return log_factors.logsumexp(dim) - math.log(log_factors.shape[dim])
+    Looking only there is several times quicker than ``topk`` down all rows.
+    """
+    whole = len(values) - len(values) % ROWS_IN_RUN
+    peaks = values[:whole].unflatten(0, (whole // ROWS_IN_RUN, ROWS_IN_RUN)).amax(1).T.contiguous()
+    starts = ROWS_IN_RUN * peaks.topk(min(count, peaks.shape[1]), sorted=False).indices
+    rest = torch.arange(whole, len(values), device=values.device).expand(len(starts), -1)
+    rows = torch.cat([(starts[..., None] + torch.arange(ROWS_IN_RUN, device=values.device)).flatten(1), rest], dim=1)
+    return rows.gather(1, values.T.gather(1, rows).topk(count).indices)
 
 
 def _skewness(centred: Tensor) -> Tensor:

@@ -1,13 +1,16 @@
 """Fit the additive network in closed form: no epochs, and no learning rate to tune."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from biovnn_core.architectures.additive.borrowing import borrow, choose_panel
+from biovnn_core.architectures.additive.calibration import base_log_odds
 from biovnn_core.architectures.additive.evidence import Evidence
-from biovnn_core.architectures.additive.heads import head_for_calls, head_for_values
+from biovnn_core.architectures.additive.heads import Head, head_for_calls, head_for_values
 from biovnn_core.architectures.additive.network import AdditiveNetwork
 from biovnn_core.architectures.additive.priors import ANY_LINEAGE, Priors, prior_odds
 from biovnn_core.architectures.additive.search import Search
@@ -24,7 +27,9 @@ OWN_PENALTY, BORROWED_PENALTY, LINEAGE_PENALTY = 2.5, 1.25, 0.1
 LINEAGE_VARIANCE = 0.3
 MOST_DRIVERS, MOST_LINEAGES = 5, 3
 FEWEST_IN_LINEAGE = 5
-TARGETS_AT_ONCE = 1024
+# With fewer training lines in a class there is nothing to learn from, and a target keeps its base rate.
+FEWEST_TO_FIT = 3
+TARGETS_AT_ONCE = LINES_AT_ONCE = 512
 # Gene and pathway drivers, weak effects, and lineages. The parts after these are kept by line.
 SPARSE_PARTS = 3
 
@@ -38,7 +43,7 @@ class Parts:
     causes, weights
         Numbered as in the network.
     broad
-        Targets × lines × 3: each line's weight in the cell state, and in the two borrowed parts.
+        Targets × anchors × 3: each anchor's weight in the cell state, and in the two borrowed parts.
     """
 
     causes: Causes
@@ -49,46 +54,82 @@ class Parts:
         """For each weight: 0 in a gene or pathway driver, 1 in a weak effect, and 2 in a lineage."""
         return torch.where(self.weights.column >= features, 2, (self.weights.slot == WEAK).long())
 
-    def scores(self, activations: Tensor, lineages: Tensor, kernel: Tensor) -> Tensor:
-        """Targets × other lines × parts, from their activations, likeness to lineages, and kernel with these lines."""
+    def scores(self, activations: Tensor, lineages: Tensor, likeness: Tensor) -> Tensor:
+        """Targets × other lines × parts, from their activations, and their likeness to lineages and to the anchors."""
         columns, part = torch.cat([activations, lineages], dim=1), self.part_of_weight(activations.shape[1])
         sparse = [
             where(self.weights, part == number).apply(columns, len(self.broad)).T for number in range(SPARSE_PARTS)
         ]
-        return torch.cat([torch.stack(sparse, dim=2), kernel @ self.broad], dim=2)
+        broad = (self.broad.mT.flatten(0, 1) @ likeness.T).unflatten(0, (len(self.broad), -1))
+        return torch.cat([torch.stack(sparse, dim=1), broad], dim=1).mT
 
 
 def fit(network: AdditiveNetwork, task: Task) -> list[Epoch]:
     """Fit the scaling on all training lines, and each screen's targets on the lines that it has."""
-    training = task.screened.take(task.rows)
+    is_training = torch.zeros_like(network.is_anchor).index_fill_(0, task.rows, True)
+    training = task.screened.take(is_training)
     network.fit_scaling(training.inputs)
-    training = training._replace(inputs=network.activate_measured(training.inputs))
-    kernel = (training.inputs * network.relevance) @ training.inputs.T
-    network.lineage_weight[:, task.rows] = _lineage_weights(training, kernel).T
+    activations, kernel = _activate(network, training.inputs, network.is_anchor[is_training])
+    training = training._replace(inputs=activations)
+    anchors = is_training[network.is_anchor].nonzero()[:, 0]
+    network.lineage_weight[:, anchors] = _lineage_weights(training, kernel).T
     if network.precision.numel():
-        network.precision[task.rows[:, None], task.rows] = ridge.Precision(kernel, OWN_PENALTY).matrix
-    found = [_fit_block(network, task, block, training, kernel) for block in task.blocks]
-    network.set_drivers(join([causes for causes, _ in found]), join([weights for _, weights in found]))
+        network.precision[anchors[:, None], anchors] = kernel.take(kernel.is_anchor).precision(OWN_PENALTY).matrix
+    found = [_fit_block(network, task, block, training, kernel, anchors) for block in task.blocks]
+    if drivers := list(filter(None, found)):
+        network.set_drivers(join([causes for causes, _ in drivers]), join([weights for _, weights in drivers]))
     return []
 
 
-def _fit_block(
-    network: AdditiveNetwork, task: Task, block: Block, lines: Screened, kernel: Tensor
-) -> tuple[Causes, Weights]:
-    """Fit each part for one screen's targets, and mix the parts as inner folds advise."""
-    targets, priors = block.targets, prior_odds(network.blueprint).of(block.targets)
-    lines = lines._replace(
-        calls=lines.calls[:, targets], graded=lines.graded[:, targets], screens=lines.screens[:, block.screens]
-    )
-    is_screened = ~lines.screens.isnan().all(1)
-    if not is_screened.all():
-        lines, kernel = lines.take(is_screened), kernel[is_screened][:, is_screened]
-    lines, inner = lines._replace(screens=choose_panel(lines.screens)), task.inner[is_screened]
+def _activate(network: AdditiveNetwork, inputs: Tensor, is_anchor: Tensor) -> tuple[Tensor, ridge.Kernel]:
+    """Some lines' activations, in half precision since they are a fit's largest table, and their kernel."""
+    genes = slice(0, network.blueprint.expressed)
+    anchors = network.activate_measured(ridge.rows_of(inputs, is_anchor), genes).mul_(network.relevance[genes])
+    activations, likeness = torch.empty_like(inputs, dtype=torch.float16), inputs.new_empty(len(inputs), len(anchors))
+    for start in range(0, len(inputs), LINES_AT_ONCE):
+        some = slice(start, start + LINES_AT_ONCE)
+        activations[some] = exact = network.activate_measured(inputs[some])
+        likeness[some] = exact[:, genes] @ anchors.T
+    return activations, ridge.Kernel(likeness, is_anchor)
 
+
+def _fit_block(
+    network: AdditiveNetwork, task: Task, block: Block, lines: Screened, kernel: ridge.Kernel, anchors: Tensor
+) -> tuple[Causes, Weights] | None:
+    """Fit each part for one screen's targets, and mix the parts as inner folds advise."""
+    calls = lines.calls[:, block.targets]
+    network.bias[block.targets] = base_log_odds(calls.T)
+    rarer = torch.minimum(calls.nansum(0), (1 - calls).nansum(0))
+    targets = block.targets.start + ((rarer >= FEWEST_TO_FIT) | block.is_continuous).nonzero()[:, 0]
+    if not len(targets):
+        return None
+    priors = prior_odds(network.blueprint).of(targets.cpu().numpy())
+    is_screened = ~lines.screens[:, block.screens].isnan().all(1)
+    columns = targets if len(targets) < calls.shape[1] else block.targets
+    lines = lines._replace(
+        calls=lines.calls[:, columns], graded=lines.graded[:, columns], screens=lines.screens[:, block.screens]
+    ).take(is_screened)
+    anchors, kernel = anchors[is_screened[kernel.is_anchor]], kernel.take(is_screened)
+    lines = lines._replace(screens=choose_panel(lines.screens))
+
+    head = _fit_head(lines, kernel, priors, task.inner[is_screened], is_continuous=block.is_continuous)
+    parts = fit_parts(lines, kernel, priors)
+    network.bias[targets], network.value_line[targets] = head.bias, head.value_line
+    # Three digits are plenty, and halve what a model stores.
+    on_anchors = (parts.broad @ head.mix[:, SPARSE_PARTS:, None])[..., 0]
+    network.line_weight[targets[:, None], anchors] = on_anchors.half().float()
+    causes, weights = parts.causes, parts.weights
+    value = weights.value * head.mix[weights.target, parts.part_of_weight(len(network.centre))]
+    return causes._replace(target=targets[causes.target]), weights._replace(target=targets[weights.target], value=value)
+
+
+def _fit_head(lines: Screened, kernel: ridge.Kernel, priors: Priors, inner: Tensor, *, is_continuous: bool) -> Head:
+    """The mix of the parts that does best on lines which they were not fitted on."""
     scores, rows = [], []
     for fold in inner.unique():
-        held_out, fitted = inner == fold, lines.take(inner != fold)
-        within, between = kernel[~held_out][:, ~held_out], kernel[held_out][:, ~held_out]
+        fitted, within = lines.take(inner != fold), kernel.take(inner != fold)
+        held_out = (inner == fold) & ((inner == fold).cumsum(0) <= ENOUGH_TO_CALIBRATE)
+        between = kernel.between(held_out, inner != fold)
         lineages = between @ _lineage_weights(fitted, within)
         scores.append(fit_parts(fitted, within, priors).scores(lines.inputs[held_out], lineages, between))
         rows.append(held_out.nonzero()[:, 0])
@@ -96,68 +137,68 @@ def _fit_block(
             break
     # The parts learn from graded labels, but the probability is that of a line being called dependent.
     calls, graded = (table[torch.cat(rows)].T for table in (lines.calls, lines.graded))
-    if block.is_continuous:
-        head = head_for_values(torch.cat(scores, dim=1), graded, calls, SPARSE_PARTS)
-    else:
-        head = head_for_calls(torch.cat(scores, dim=1), calls, SPARSE_PARTS)
-
-    parts = fit_parts(lines, kernel, priors)
-    network.bias[targets], network.value_line[targets] = head.bias, head.value_line
-    network.line_weight[targets, task.rows[is_screened]] = (parts.broad @ head.mix[:, SPARSE_PARTS:, None])[..., 0]
-    causes, weights = parts.causes, parts.weights
-    value = weights.value * head.mix[weights.target, parts.part_of_weight(len(network.centre))]
-    return causes._replace(target=causes.target + targets.start), weights._replace(
-        target=weights.target + targets.start, value=value
-    )
+    if is_continuous:
+        return head_for_values(torch.cat(scores, dim=1), graded, calls, SPARSE_PARTS)
+    return head_for_calls(torch.cat(scores, dim=1), calls, SPARSE_PARTS)
 
 
-def _lineage_weights(lines: Screened, kernel: Tensor) -> Tensor:
-    """Lines × lineages: each line's weight in telling a lineage from expression, as new samples need."""
-    return ridge.Precision(kernel, LINEAGE_PENALTY).solve(lines.lineages - lines.lineages.mean(0))
+def _lineage_weights(lines: Screened, kernel: ridge.Kernel) -> Tensor:
+    """Anchors × lineages: each anchor's weight in telling a lineage from expression, as new samples need."""
+    return kernel.on_anchors(kernel.precision(LINEAGE_PENALTY).solve(lines.lineages - lines.lineages.mean(0)))
 
 
-def fit_parts(lines: Screened, kernel: Tensor, priors: Priors) -> Parts:
+def fit_parts(lines: Screened, kernel: ridge.Kernel, priors: Priors) -> Parts:
     """Genes and pathways first, beyond lineage and cell state; then lineages; then cell state for what is left."""
-    activations, belongs = (table - table.mean(0) for table in (lines.inputs, lines.lineages))
     labels, missing = ridge.centre(lines.graded), lines.graded.isnan()
-    features, targets = activations.shape[1], labels.shape[1]
+    features, targets = lines.inputs.shape[1], labels.shape[1]
     # Replicates would count the same evidence twice, so the searches see the first of each set.
-    first = ~(lines.replicates[:, None] == lines.replicates).tril(-1).any(1)
-    cell_state, lineages = kernel[first][:, first] / OWN_PENALTY, lines.lineages[first]
-    members = priors.members.to(kernel.device)
+    order = lines.replicates.argsort(stable=True)
+    first = torch.ones_like(kernel.is_anchor)
+    first[order[1:]] = lines.replicates[order].diff() > 0
+    of_first = partial(ridge.rows_of, kept=first)
+    cell_state, lineages = partial(kernel.take(first).precision, 1.0, scale=1 / OWN_PENALTY), lines.lineages[first]
+    members = priors.members.to(labels.device)
 
-    background = ridge.Precision(cell_state + LINEAGE_VARIANCE * lineages @ lineages.T, 1.0)
-    causes, weights = _search(Evidence(activations[first], background, members), labels[first], missing[first], priors)
-    number = torch.arange(features, device=kernel.device)
-    number = torch.cat([number, features + belongs.shape[1] + priors.pathways.to(kernel.device)])
+    evidence = Evidence(of_first(lines.inputs), cell_state(effects=LINEAGE_VARIANCE**0.5 * lineages), members)
+    causes, weights = _search(evidence, of_first(labels), of_first(missing), priors.log_odds, MOST_DRIVERS)
+    del evidence  # It is as large as the inputs.
+    # Genotype counts only where it is named. Most of a genome would otherwise be a weak effect of some target.
+    weights = where(weights, (weights.slot != WEAK) | (weights.column < priors.expressed))
+    number = torch.arange(features, device=labels.device)
+    number = torch.cat([number, features + lineages.shape[1] + priors.pathways.to(labels.device)])
     causes, weights = (
         causes._replace(candidate=number[causes.candidate]),
         weights._replace(candidate=number[weights.candidate]),
     )
-    rest = labels - weights.apply(activations, targets)
+    rest = labels - weights.apply_centred(lines.inputs, targets)
 
     if (is_common := lineages.sum(0) >= FEWEST_IN_LINEAGE).any():
-        log_prior = (ANY_LINEAGE * is_common / is_common.sum()).log().expand(targets, -1)
-        evidence = Evidence(belongs[first], ridge.Precision(cell_state, 1.0), members[:0])
-        named, effects = Search(evidence, rest[first], missing[first], log_prior).run(MOST_LINEAGES)
+        log_odds = (ANY_LINEAGE * is_common / is_common.sum()).log()[:, None]
+        evidence = Evidence(lineages, cell_state(), members[:0])
+        named, effects = _search(
+            evidence, of_first(rest), of_first(missing), lambda some: log_odds.repeat(1, len(some)), MOST_LINEAGES
+        )
         effects = where(effects, effects.slot != WEAK)
-        rest -= effects.apply(belongs, targets)
+        rest -= effects.apply_centred(lines.lineages, targets)
         column = effects.column + features
         causes = join([causes, named._replace(slot=named.slot + MOST_DRIVERS, candidate=named.candidate + features)])
         weights = join([weights, effects._replace(slot=effects.slot + MOST_DRIVERS, candidate=column, column=column)])
 
-    borrowed = map(ridge.Precision(kernel, BORROWED_PENALTY).solve, borrow(labels, lines.screens))
-    broad = [ridge.Precision(kernel, OWN_PENALTY).solve(rest, missing), *borrowed]
-    return Parts(causes, weights, torch.stack([part.T for part in broad], dim=2))
+    own = kernel.on_anchors(kernel.precision(OWN_PENALTY).solve(rest, missing))
+    borrowed = map(kernel.on_anchors, map(kernel.precision(BORROWED_PENALTY).solve, borrow(labels, lines.screens)))
+    return Parts(causes, weights, torch.stack([part.T for part in (own, *borrowed)], dim=1).mT)
 
 
-def _search(evidence: Evidence, labels: Tensor, missing: Tensor, priors: Priors) -> tuple[Causes, Weights]:
-    """Search among the features and pathways, a few targets at a time."""
-    all_causes, all_weights = [], []
-    for start in range(0, labels.shape[1], TARGETS_AT_ONCE):
-        some = slice(start, start + TARGETS_AT_ONCE)
-        log_prior = priors.of(some).log_odds().to(labels.device)
-        causes, weights = Search(evidence, labels[:, some], missing[:, some], log_prior).run(MOST_DRIVERS)
-        all_causes.append(causes._replace(target=causes.target + start))
-        all_weights.append(weights._replace(target=weights.target + start))
-    return join(all_causes), join(all_weights)
+def _search(
+    evidence: Evidence, labels: Tensor, missing: Tensor, log_prior: Callable[[Tensor], Tensor], slots: int
+) -> tuple[Causes, Weights]:
+    """Search for the causes of a few targets at a time."""
+
+    def run(some: Tensor) -> tuple[Causes, Weights]:
+        causes, weights = Search(evidence, labels[:, some], missing[:, some], lambda rows: log_prior(some[rows])).run(
+            slots
+        )
+        return causes._replace(target=some[causes.target]), weights._replace(target=some[weights.target])
+
+    found = [run(some) for some in torch.arange(labels.shape[1], device=labels.device).split(TARGETS_AT_ONCE)]
+    return join([causes for causes, _ in found]), join([weights for _, weights in found])

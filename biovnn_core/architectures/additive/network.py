@@ -9,15 +9,27 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from biovnn_core.architectures.additive.sparse import Causes, Weights, where
 from biovnn_core.architectures.additive.wiring import wire
-from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Driver, Network
+from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Driver, Network, moments
 from biovnn_core.common.settings import Settings
+from biovnn_core.numerics.ridge import choose_anchors, rows_of
 
 LEAST_WIDTH = 0.5
+FEATURES_AT_ONCE = 1024
 
 
 def interval_width(widening: Tensor, rise: Tensor) -> Tensor:
     """An interval's width where the log-odds have risen so far, as a multiple of the average line's."""
     return (1 + widening * rise).clamp(min=LEAST_WIDTH)
+
+
+def _stretch(inputs: Tensor, ranked: int) -> Tensor:
+    """A copy in which the first columns, which are percentiles, have the shape of log expression.
+
+    That is flat among the silent genes, and steep among the amplified.
+    """
+    stretched, shares = inputs.clone(memory_format=torch.contiguous_format), inputs[:, :ranked]
+    stretched[:, :ranked].neg_().add_(1.003).log_().mul_(-0.25).addcmul_(shares, shares)
+    return stretched
 
 
 class AdditiveNetwork(Network):
@@ -37,33 +49,35 @@ class AdditiveNetwork(Network):
 
     Parameters
     ----------
-    anchors
-        The inputs of all screened lines. Those that this network was not fitted on have weight zero.
+    screened
+        The inputs of all screened lines. The combinations are of the anchors among them, which in a cohort of up to
+        1,500 lines are all. Those that this network was not fitted on have weight zero.
     """
 
-    anchors: Tensor
+    screened: Tensor
     centre: Tensor
     relevance: Tensor
     precision: Tensor
     value_line: Tensor
 
-    def __init__(self, blueprint: Blueprint, anchors: Tensor) -> None:
+    def __init__(self, blueprint: Blueprint, screened: Tensor) -> None:
         super().__init__(blueprint)
         self.wiring = wire(blueprint)
         targets, features = len(blueprint.targets), len(blueprint.features)
-        self.register_buffer("anchors", anchors, persistent=False)
+        anchors = int(choose_anchors(screened).sum())
+        self.register_buffer("screened", screened, persistent=False)
         for name in ("unit_pathway", "link_pathway", "link_feature"):
             self.register_buffer(name, getattr(self.wiring, name), persistent=False)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("relevance", torch.zeros(features))
-        lines = len(anchors) if features > blueprint.expressed else 0
+        lines = anchors if features > blueprint.expressed else 0
         self.register_buffer("precision", torch.zeros(lines, lines))
         # A continuous target's value is an intercept plus a rate times its log-odds. Then come its interval's two
         # offsets, and their widening.
         self.register_buffer("value_line", torch.full((targets, 5), torch.nan))
         self.bias = nn.Parameter(torch.zeros(targets))
-        self.line_weight = nn.Parameter(torch.zeros(targets, len(anchors)))
-        self.lineage_weight = nn.Parameter(torch.zeros(len(blueprint.lineages), len(anchors)))
+        self.line_weight = nn.Parameter(torch.zeros(targets, anchors))
+        self.lineage_weight = nn.Parameter(torch.zeros(len(blueprint.lineages), anchors))
         self.requires_grad_(False)
         none = torch.zeros(0, dtype=torch.int32)
         self.set_drivers(Causes(none, none, none, none.float()), Weights(none, none, none, none, none.float()))
@@ -81,6 +95,11 @@ class AdditiveNetwork(Network):
                 self.register_buffer(f"{prefix}_{name}", values if values.is_floating_point() else values.int())
 
     @property
+    def is_anchor(self) -> Tensor:
+        """For each screened line, whether it is an anchor."""
+        return choose_anchors(self.screened, self.line_weight.shape[1])
+
+    @property
     def _causes(self) -> Causes:
         return Causes(*(self.get_buffer(f"cause_{name}") for name in Causes._fields))
 
@@ -89,8 +108,10 @@ class AdditiveNetwork(Network):
         return Weights(*(self.get_buffer(f"weight_{name}") for name in Weights._fields))
 
     def _before_loading(self, state: dict[str, Tensor], *_: Any) -> None:
-        """Make room for another number of drivers."""
+        """Make room for other numbers of anchors and of drivers."""
         self._forget()
+        for name in ("line_weight", "lineage_weight", "precision"):
+            getattr(self, name).resize_(state[name].shape)
         self.set_drivers(
             Causes(*(state[f"cause_{name}"].to(self.bias.device, copy=True) for name in Causes._fields)),
             Weights(*(state[f"weight_{name}"].to(self.bias.device, copy=True) for name in Weights._fields)),
@@ -104,41 +125,44 @@ class AdditiveNetwork(Network):
 
     def fit_scaling(self, expression: Tensor) -> None:
         self._forget()
-        super().fit_scaling(self._stretch(expression))
-        self.centre.zero_()
-        activations = self.activate_measured(expression)
-        self.centre = activations.sum(0) / (~expression.isnan()).sum(0).clamp(min=1)
+        variance = torch.empty_like(self.centre)
+        for start in range(0, len(variance), FEATURES_AT_ONCE):
+            some = slice(start, start + FEATURES_AT_ONCE)
+            stretched = _stretch(expression[:, some], max(self.blueprint.expressed - start, 0))
+            self.mean[some], self.scale[some] = moments(stretched)
+            bounded = stretched.sub_(self.mean[some]).div_(2 * self.scale[some]).tanh_()
+            self.centre[some] = bounded.nanmean(0).nan_to_num_()
+            variance[some] = bounded.sub_(self.centre[some]).nan_to_num_().square_().sum(0) / (len(bounded) - 1)
         # A gene whose rank hardly moves is mostly noise, so the cell state leans on it less.
-        self.relevance = self.scale * activations.any(0)
+        self.relevance = self.scale * (variance > 0)
         self.relevance[self.blueprint.expressed :] = 0
-        self.relevance /= (self.relevance * activations.var(0)).sum().clamp(min=1e-12)
+        self.relevance /= (self.relevance * variance).sum().clamp(min=1e-12)
 
-    def activate_measured(self, expression: Tensor) -> Tensor:
+    def activate_measured(self, expression: Tensor, features: slice = slice(0, None)) -> Tensor:
         """The activations, 0 where not measured. They are bounded, so that no outlier can take over a prediction."""
-        scores = self._stretch(expression).sub_(self.mean).div_(2 * self.scale)
-        return scores.tanh_().sub_(self.centre).nan_to_num_()
+        scores = _stretch(expression[:, features], self.blueprint.expressed - features.start)
+        scores.sub_(self.mean[features]).div_(2 * self.scale[features])
+        return scores.tanh_().sub_(self.centre[features]).nan_to_num_()
 
     def activate(self, expression: Tensor) -> Tensor:
         activations, first = self.activate_measured(expression), self.blueprint.expressed
         is_absent = expression[:, first:].isnan()
-        if is_absent.numel():
-            inferred = activations @ self._anchor_activations.T @ self.precision @ self._anchor_genotype
-            activations[:, first:] += inferred.masked_fill_(~is_absent, 0)
+        if (lacking := is_absent.any(1)).any():
+            inferred = self._likeness(activations[lacking]) @ self.precision @ self._anchor_genotype
+            activations[lacking, first:] += inferred.masked_fill_(~is_absent[lacking], 0)
         return activations
 
-    def _stretch(self, inputs: Tensor) -> Tensor:
-        """Percentiles in the shape of log expression: flat among the silent genes, and steep among the amplified."""
-        stretched = (1.003 - inputs).log_().mul_(-0.25).addcmul_(inputs, inputs)
-        stretched[:, self.blueprint.expressed :] = inputs[:, self.blueprint.expressed :]
-        return stretched
+    def _likeness(self, activations: Tensor) -> Tensor:
+        return activations[:, : self.blueprint.expressed] @ self._anchor_activations.T
 
     @cached_property
     def _anchor_activations(self) -> Tensor:
-        return self.activate_measured(self.anchors).mul_(self.relevance)
+        genes = slice(0, self.blueprint.expressed)
+        return self.activate_measured(rows_of(self.screened, self.is_anchor), genes).mul_(self.relevance[genes])
 
     @cached_property
     def _anchor_genotype(self) -> Tensor:
-        return self.activate_measured(self.anchors)[:, self.blueprint.expressed :].clone()
+        return self.activate_measured(rows_of(self.screened, self.is_anchor), slice(self.blueprint.expressed, None))
 
     def _by_gene(self, expression: Tensor) -> Tensor:
         """Activations as features × lines, kept while the caller keeps ``expression``: all targets share them."""
@@ -167,7 +191,7 @@ class AdditiveNetwork(Network):
 
     def log_odds(self, expression: Tensor) -> Tensor:
         activations = self.activate(expression)
-        likeness = activations @ self._anchor_activations.T
+        likeness = self._likeness(activations)
         columns = torch.cat([activations, likeness @ self.lineage_weight.T], dim=1)
         return self.bias + likeness @ self.line_weight.T + self._weights.apply(columns, len(self.bias))
 
@@ -242,7 +266,9 @@ class AdditiveNetwork(Network):
             0, weights.column, weights.value
         )
         on_lines = on_lines + columns[features:] @ self.lineage_weight
-        return columns[:features] + on_lines @ self._anchor_activations if on_lines.any() else columns[:features]
+        if on_lines.any():
+            columns[: self.blueprint.expressed] += on_lines @ self._anchor_activations
+        return columns[:features]
 
     def _on_links(self, weights: Weights, on_features: Tensor) -> Tensor:
         """Share each gene's weight equally among its links; what it has from a pathway, among those under that one."""

@@ -11,7 +11,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from biovnn_core.architectures.additive.evidence import WIDTHS
+from biovnn_core.architectures.additive.sets import WIDTHS
 from biovnn_core.architectures.additive.wiring import ancestry
 from biovnn_core.architectures.base import OUTSIDE, Blueprint
 from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, TRAIT
@@ -43,26 +43,32 @@ class Priors:
 
     Attributes
     ----------
+    expressed
+        How many of the features are expression.
     members
         Each candidate pathway's expression features, its descendants' included, then -1.
     common, particular
         The odds that all targets share, and targets × candidates of odds to add.
     """
 
+    expressed: int
     pathways: Tensor
     members: Tensor
     common: np.ndarray
     particular: sparse.csr_array
 
-    def of(self, targets: slice) -> "Priors":
+    def of(self, targets: np.ndarray) -> "Priors":
         """The same for some targets."""
         return replace(self, particular=self.particular[targets])
 
-    def log_odds(self) -> Tensor:
-        """Targets × candidates."""
-        log_odds, added = np.tile(np.log(self.common), (self.particular.shape[0], 1)), self.particular.tocoo()
-        log_odds[added.row, added.col] = np.log(self.common[added.col] + added.data)
-        return torch.from_numpy(log_odds)
+    def log_odds(self, targets: Tensor) -> Tensor:
+        """Candidates × some targets, on their device."""
+        added = self.particular[targets.cpu().numpy()].tocoo()
+        common, rows, columns, odds = (
+            torch.as_tensor(array, device=targets.device) for array in (self.common, added.col, added.row, added.data)
+        )
+        log_odds = common.log()[:, None].repeat(1, len(targets))
+        return log_odds.index_put_((rows, columns), (common[rows] + odds).log())
 
 
 @lru_cache(maxsize=1)
@@ -102,7 +108,13 @@ def prior_odds(blueprint: Blueprint) -> Priors:
         acts_on @ membership(list(hierarchy.direct_genes.values()), behind).T @ ancestry(hierarchy, PARENT_SHARE)
     )
     particular = sparse.hstack([*on_features, OWN_PATHWAYS * _shared(own_pathways[:, pathways])], "csr", np.float32)
-    return Priors(torch.from_numpy(pathways), torch.from_numpy(members), common.astype(np.float32), particular)
+    return Priors(
+        blueprint.expressed,
+        torch.from_numpy(pathways),
+        torch.from_numpy(members),
+        common.astype(np.float32),
+        particular,
+    )
 
 
 def _families(targets: list[str], genes: list[str]) -> sparse.csr_array:

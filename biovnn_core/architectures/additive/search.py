@@ -6,6 +6,7 @@ that one of them is a cause. This follows the sum of single effects of genetic f
 J. R. Stat. Soc. B 82:1273).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -30,27 +31,31 @@ LINES_FOR_EACH = 10
 
 @dataclass(frozen=True)
 class Search:
-    """A search among the candidates of ``evidence``. The rest is as :meth:`Evidence.weigh` takes it."""
+    """A search among the candidates of ``evidence``. The rest is as :meth:`Evidence.weigh` takes it.
+
+    ``log_prior`` makes that table anew for the targets that it is given.
+    """
 
     evidence: Evidence
     labels: Tensor
     missing: Tensor
-    log_prior: Tensor
+    log_prior: Callable[[Tensor], Tensor]
 
     def run(self, slots: int) -> tuple[Causes, Weights]:
         """Up to ``slots`` causes for each target, and the posterior mean weights of these and of the weak effects."""
         targets = torch.arange(self.labels.shape[1], device=self.labels.device)
-        rest, weighing = self.labels.clone(), self.evidence.weigh(self.labels, self.missing, self.log_prior)
+        rest = self.labels.clone()
+        first = weighing = self.evidence.weigh(rest, self.missing, self.log_prior(targets))
         # For a rare dependency this is about the number of dependent lines.
-        informative = rest.square().sum(0).square() / rest.pow(4).sum(0).clamp(min=1e-20)
+        informative = rest.square().sum(0).square() / rest.square().square().sum(0).clamp(min=1e-20)
         room = (informative / LINES_FOR_EACH).ceil().clamp(max=slots)
-        least_total = LEAST_NOISE * weighing.total[:, 0]
+        least_total = LEAST_NOISE * weighing.total
 
         def weigh(labels: Tensor, targets: Tensor) -> Weighing:
-            return self.evidence.weigh(labels, self.missing[:, targets], self.log_prior[targets], least_total[targets])
+            return self.evidence.weigh(labels, self.missing[:, targets], self.log_prior(targets), least_total[targets])
 
         # For each target: the evidence that is left with all its effects removed, and each slot's best candidate.
-        left_over, leaders = weighing.log_factors, targets.new_full((len(targets), slots), -1)
+        left_over, leaders = first.take(targets), targets.new_full((len(targets), slots), -1)
         effects, weights, causes = [], [], [Causes(targets[:0], targets[:0], targets[:0], rest.new_zeros(0))]
         for slot in range(slots + 1):
             log_odds, best = _eligible(weighing, leaders[targets]).max(1, keepdim=True)
@@ -66,13 +71,17 @@ class Search:
             effects.append((targets, self._effect(found, targets)))
             rest[:, targets] -= effects[-1][1]
             weighing = weigh(rest[:, targets], targets)
-            left_over[targets] = weighing.log_factors
+            left_over.put(targets, weighing)
 
         for slot, (targets, effect) in enumerate(effects):
-            weighing = weigh(rest[:, targets] + effect, targets)
+            # A target's only effect has been weighed with no other removed already.
+            weighing, has_others = first.take(targets), (leaders[targets] >= 0).sum(1) > 1
+            if has_others.any():
+                weighing.put(has_others, weigh((rest[:, targets] + effect)[:, has_others], targets[has_others]))
             others = leaders[targets][:, torch.arange(slots, device=rest.device) != slot]
-            before = weighing.log_factors.gather(1, weighing.shortlist)
-            is_rival = left_over[targets[:, None], weighing.shortlist] <= before / 2
+            is_rival = (
+                self.evidence.log_factors(left_over.take(targets), weighing.shortlist) <= weighing.log_factors / 2
+            )
             shares = _posterior(_eligible(weighing, others).masked_fill_(~is_rival, -torch.inf))
             is_kept = shares > LEAST_ALTERNATIVE * shares.amax(1, keepdim=True)
             is_named = is_kept & ((shares * is_kept).sum(1, keepdim=True) >= LEAST_PROBABILITY)
@@ -84,20 +93,21 @@ class Search:
         return join(causes), join(weights)
 
     def _effect(self, weights: Weights, targets: Tensor) -> Tensor:
-        return weights.apply(self.evidence.columns, self.labels.shape[1])[:, targets]
+        return weights.apply_centred(self.evidence.columns, self.labels.shape[1])[:, targets]
 
     def _weights(self, weighing: Weighing, targets: Tensor, slot: int, shares: Tensor, kept: Tensor) -> Weights:
         """The weights of the shortlisted candidates that are kept, each times its share."""
-        rows, candidates = kept.nonzero()[:, 0], weighing.shortlist[kept]
-        places, columns, values = self.evidence.weights(weighing, rows, candidates)
-        slots = torch.full_like(places, slot)
-        return Weights(targets[rows[places]], slots, candidates[places], columns, values * shares[kept][places])
+        rows, places = kept.nonzero().T
+        positions, columns, values = self.evidence.weights(weighing, rows, places)
+        rows, places = rows[positions], places[positions]
+        slots = torch.full_like(rows, slot)
+        return Weights(targets[rows], slots, weighing.shortlist[rows, places], columns, values * shares[rows, places])
 
 
 def _eligible(weighing: Weighing, taken: Tensor) -> Tensor:
     """The shortlist's log odds, with no chance for what the data do not favour or another slot has taken."""
     is_taken = (weighing.shortlist[..., None] == taken[:, None]).any(2)
-    is_doubted = weighing.log_factors.gather(1, weighing.shortlist) < LEAST_LOG_FACTOR
+    is_doubted = weighing.log_factors < LEAST_LOG_FACTOR
     return weighing.log_odds.masked_fill(is_taken | is_doubted, -torch.inf)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, pad
 
 # The slot of whatever is too doubtful to be named. It still counts in a prediction, by its probability.
 WEAK = -1
@@ -35,8 +35,13 @@ class Weights(NamedTuple):
             self.target[order], torch.arange(targets, dtype=self.target.dtype, device=order.device)
         )
         used, column = self.column[order].unique(return_inverse=True)
-        rows = torch.cat([columns[:, used], columns[:, :1]], dim=1).T.contiguous()  # Never empty.
+        rows = columns.index_select(1, pad(used, (0, 1))).T.contiguous().float()  # Never empty.
         return embedding_bag(column, rows, starts.long(), mode="sum", per_sample_weights=self.value[order]).T
+
+    def apply_centred(self, columns: Tensor, targets: int) -> Tensor:
+        """The same, less each target's mean."""
+        sums = self.apply(columns, targets)
+        return sums.sub_(sums.mean(0))
 
 
 Table = TypeVar("Table", Causes, Weights)

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 from biovnn_core.data.ranks import evenly, to_levels
+from biovnn_core.numerics.subspace import leading_basis
 
 MOST_LINES = 2000
 EXPRESSED_LEVEL = 2.0
@@ -55,10 +56,6 @@ class TrainingLines:
 def factors(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Centred rows as a few factors of unit variance: the loadings, columns × factors, and the variance left over."""
     count = max(min(count, len(rows) // 8, rows.shape[1] // 8), 1)
-    # Subspace iteration from a start of our own, because torch.svd_lowrank draws on the global random state.
     table = torch.from_numpy(rows)
-    basis = torch.randn(len(rows), count, generator=torch.Generator().manual_seed(0))
-    for _ in range(3):
-        basis = torch.linalg.qr(table @ (table.T @ basis)).Q
-    loadings = (table.T @ basis).numpy() / len(rows) ** 0.5
+    loadings = (table.T @ leading_basis(table, count)).numpy() / len(rows) ** 0.5
     return loadings, np.maximum(np.square(rows).mean(axis=0) - np.square(loadings).sum(axis=1), 1e-4)

@@ -17,12 +17,12 @@ from .explain.drivers import drivers as drivers
 from .explain.drugs import gene_drugs as gene_drugs
 from .explain.features import expression_against_dependency as expression_against_dependency
 from .explain.features import feature_importance as feature_importance
-from .explain.features import feature_tests as feature_tests
 from .explain.groups import compare_group as compare_group
 from .explain.landscape import cohort_map as cohort_map
 from .explain.lines import line_predictions as line_predictions
 from .explain.lines import lines_to_test as lines_to_test
 from .explain.lines import ranked_dependencies as ranked_dependencies
+from .explain.marginals import feature_tests as feature_tests
 from .explain.neighbours import nearest_lines as nearest_lines
 from .explain.neighbours import resemblance as resemblance
 from .explain.own_screens import read_screen as read_screen

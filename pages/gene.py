@@ -71,8 +71,8 @@ def pathways() -> None:
     with right:
         groups = pickers.grouping(model, "Colour and stratify by", none=terms_of(model, gene).noun)
         parts.show(model, views.pathways.states(model, gene, pathway, groups), "states", parts.LINE)
-    parts.show(model, views.pathways.own_against_others(model, gene, groups), "own", parts.PATHWAY)
-    if address.switch("Show all pathways as a table", "table"):
+    if address.switch("Compare all pathways, its own against the others", "table"):
+        parts.show(model, views.pathways.own_against_others(model, gene, groups), "own", parts.PATHWAY)
         parts.show(model, views.pathways.table(model, gene, seeds, groups), "pathways", parts.PATHWAY)
 
 
@@ -90,7 +90,8 @@ def biomarkers() -> None:
     with right:
         groups = pickers.grouping(model, "Colour by", none=terms_of(model, gene).noun)
         parts.show(model, views.genes.expression(model, gene, feature, groups), "expression", parts.LINE)
-    parts.show(model, views.genes.features_alone(model, gene), "alone", parts.FEATURE)
+    if address.switch("Test each feature alone, with no model", "alone"):
+        parts.show(model, views.genes.features_alone(model, gene), "alone", parts.FEATURE)
 
 
 def untested() -> None:

@@ -212,11 +212,11 @@ class Network(nn.Module):
         """One target's column of :meth:`log_odds`."""
         return self.log_odds(expression)[:, target]
 
-    def states(self, expression: Tensor, target: int) -> Tensor:
-        """Hidden units' values with one gene knocked out, lines × units."""
+    def states(self, expression: Tensor, target: int, units: Tensor | None = None) -> Tensor:
+        """The values of some hidden units, by default all, with one gene knocked out, lines × units."""
         raise NotImplementedError
 
-    def values(self, log_odds: Tensor) -> Tensor:
+    def values(self, log_odds: Tensor, targets: slice = slice(None)) -> Tensor:
         """The value that goes with lines × targets of log-odds, then both ends of its interval; NaN if it has none."""
         return log_odds.new_full((3, *log_odds.shape), torch.nan)
 

@@ -1,5 +1,6 @@
 """How the cores are shared out."""
 
+import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+WORKER = "shared-out"
 # Read before anything below changes it.
 CORES = torch.get_num_threads()
 
@@ -26,16 +28,17 @@ def use_one_thread() -> None:
 def share_out(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result]:
     """Each item's result in turn, from threads that divide the cores among them.
 
-    Torch shares out small operations poorly, so it is quicker to give each thread whole items.
+    Torch shares out small operations poorly, so it is quicker to give each thread whole items. Work that is itself
+    an item of another sharing stays on its thread.
     """
-    if workers == 1:
+    if workers == 1 or threading.current_thread().name.startswith(WORKER):
         yield from map(work, items)
         return
     threads, each = torch.get_num_threads(), max(1, CORES // workers)
     try:
         with (
             threadpool_limits(each, "blas"),
-            ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(each,)) as pool,
+            ThreadPoolExecutor(workers, WORKER, initializer=torch.set_num_threads, initargs=(each,)) as pool,
         ):
             yield from pool.map(work, items)
     finally:

@@ -1,7 +1,7 @@
 """Results that are kept for as long as their model is, for pages, commands and reports alike."""
 
 from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, ref
 
@@ -21,7 +21,7 @@ def cached(function: Function, *, keep: int = 64) -> Function:
 
     @wraps(function)
     def call(model: Model, *arguments: Any, **options: Any) -> Any:
-        if not all(isinstance(value, str | int | None) for value in (*arguments, *options.values())):
+        if not _is_plain((*arguments, *options.values())):
             return function(model, *arguments, **options)
         if model not in caches:
             weak = ref(model)
@@ -33,6 +33,10 @@ def cached(function: Function, *, keep: int = 64) -> Function:
     return cast(Function, call)
 
 
-def cached_few(function: Function) -> Function:
+def _is_plain(value: object) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, str | int | None)
+
+
+def cached_up_to(keep: int) -> Callable[[Function], Function]:
     """:func:`cached`, for results of many megabytes."""
-    return cached(function, keep=8)
+    return partial(cached, keep=keep)

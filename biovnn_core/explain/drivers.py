@@ -53,30 +53,26 @@ def drivers(model: Model, gene: str) -> pd.DataFrame:
             ";".join(f"{name}{'+' if weight > 0 else '-'}" for name, weight in carriers(driver).items()),
             effect,
         )
-        for driver, effect in zip(found, driver_scores(model, gene).iloc[: len(model.folds)].std(), strict=True)
+        for driver, effect in _effects(model, model.target_position(gene)).items()
     ]
     return pd.DataFrame(rows, columns=COLUMNS[:-2]).assign(folds=folds, auroc_gain=gains)
 
 
 def final_drivers(model: Model, gene: str) -> list[Driver]:
     """The terms behind the rows of :func:`drivers`."""
-    return _scored(model, model.target_position(gene))[0]
-
-
-def driver_scores(model: Model, gene: str) -> pd.DataFrame:
-    """Lines × the rows of :func:`drivers`: each one's log-odds, by weights that were fitted on the screened lines."""
-    return _scored(model, model.target_position(gene))[1]
+    return list(_effects(model, model.target_position(gene)))
 
 
 @cached
-def _scored(model: Model, target: int) -> tuple[list[Driver], pd.DataFrame]:
+def _effects(model: Model, target: int) -> dict[Driver, float]:
+    """The drivers, strongest first, each with the deviation of its log-odds over the screened lines."""
     model.require_drivers()
-    [network] = model.final
-    found = network.drivers(target)
-    scores = [network.weighted_sum(model.inputs, driver.feature_weights).numpy() for driver in found]
-    order = np.argsort([-score[: len(model.folds)].std() for score in scores])
-    table = pd.DataFrame({row: scores[place] for row, place in enumerate(order)}, model.lines.index)
-    return [found[place] for place in order], table
+    [network], screened = model.final, slice(len(model.folds))
+    effects = {
+        driver: float(network.weighted_sum(model.inputs, driver.feature_weights)[screened].std())
+        for driver in network.drivers(target)
+    }
+    return dict(sorted(effects.items(), key=lambda item: -item[1]))
 
 
 def cause_name(model: Model, cause: Cause) -> str:

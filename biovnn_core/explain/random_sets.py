@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from biovnn_core.explain.cache import cached, cached_few
+from biovnn_core.explain.cache import cached, cached_up_to
 from biovnn_core.explain.pathways import members
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import rank_sum, ranks
@@ -41,13 +41,13 @@ class Standing(NamedTuple):
     without_strongest: Comparison | None
 
 
-@cached_few
+@cached_up_to(3)
 def held_out_contributions(model: Model, target: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each fold: its held-out lines × features, less each feature's mean, and which lines are dependent."""
     folds = []
     for network, _, inputs, dependent in model.held_out(target):
-        values = network.gene_contributions(inputs, target).numpy()
-        folds.append((values - values.mean(axis=0), dependent))
+        values = network.gene_contributions(inputs, target)
+        folds.append((values.sub_(values.mean(0)).numpy(), dependent))
     return folds
 
 
@@ -61,7 +61,7 @@ def among_random_sets(model: Model, gene: str, pathway: str) -> Standing | None:
     folds = [fold for fold in held_out_contributions(model, model.target_position(gene)) if len(set(fold[1])) == 2]
     if not folds:
         return None
-    used = np.any([values.any(axis=0) for values, _ in folds], axis=0)
+    used = np.any([np.einsum("ij,ij->j", values, values) for values, _ in folds], axis=0)
     own = members(model)[[model.hierarchy.position[model.find_pathway(pathway)]]].indices
     own, pool = own[used[own]], np.flatnonzero(used[: model.blueprint.expressed])
     if not 0 < len(own) <= LARGEST_SHARE * len(pool):

@@ -11,6 +11,7 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import lineages
 from biovnn_core.explain.pathways import members, pathway_table
+from biovnn_core.explain.random_sets import held_out_contributions
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import q_values, rank_sum, ranks, z_scores
 from biovnn_core.reference.hierarchy import ROOT
@@ -70,8 +71,8 @@ def _ranking(model: Model, gene: str) -> pd.DataFrame:
     known = lineages(model)
     strata = np.zeros(len(model.lines)) if known is None else pd.factorize(known, use_na_sentinel=False)[0]
     folds = [
-        (network.gene_contributions(inputs, target).numpy()[:, : holds.shape[1]], dependent, strata[rows])
-        for network, rows, inputs, dependent in model.held_out(target)
+        (values[:, : holds.shape[1]], dependent, strata[fold.rows])
+        for fold, (values, dependent) in zip(model.held_out(target), held_out_contributions(model, target), strict=True)
         if dependent.any() and not dependent.all()
     ]
     if not folds:

@@ -10,7 +10,8 @@ from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain.answer import driver_features
 from biovnn_core.explain.cache import cached
-from biovnn_core.explain.features import feature_importance, feature_tests, labels_of
+from biovnn_core.explain.features import feature_importance, labels_of
+from biovnn_core.explain.marginals import feature_tests
 from biovnn_core.explain.pathways import own_genes, own_pathways
 from biovnn_core.explain.scan import scan
 from biovnn_core.model.model import Model
@@ -167,7 +168,9 @@ def _evidence(model: Model, gene: str) -> dict[str, str]:
     else:
         importance = _by_gene(model, gene)
         parts = dict.fromkeys(importance.index[importance >= LEAST_CONTRIBUTION], "Moves the prediction")
-    tests = feature_tests(model, gene)
+    if not parts:
+        return {}
+    tests = feature_tests(model, gene, tuple(parts))
     p = {other: tests.get("within_p", tests["p"]).reindex(labels_of(model, {other})).min() for other in parts}
     return {other: f"{part}; alone, p = {p[other]:.2g}" for other, part in parts.items() if p[other] < CANDIDATE_P}
 
@@ -198,11 +201,16 @@ def _by_gene(model: Model, gene: str) -> pd.Series:
 
     Most genotype has no weight at all, so a gene without expression counts only if it has a part in a driver.
     """
-    importance = feature_importance(model, gene)["importance"][model.blueprint.labels]
-    importance = importance.groupby(np.array(model.blueprint.genes)).sum()
+    importance = feature_importance(model, gene)["importance"]
+    importance = importance.groupby(_gene_of(model).reindex(importance.index).array).sum()
     if not model.genotype_kinds:
         return importance
     return importance[importance.index.isin([*model.preprocessing.genes, *driver_features(model, gene)])]
+
+
+@cached
+def _gene_of(model: Model) -> pd.Series:
+    return pd.Series(model.blueprint.genes, model.blueprint.labels)
 
 
 @cached

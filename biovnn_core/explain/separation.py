@@ -1,5 +1,7 @@
 """Whether a pathway's states tell dependent lines from the others (the paper's Fig. 4)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -8,7 +10,7 @@ from biovnn_core.explain.cache import cached
 from biovnn_core.explain.lines import lineages
 from biovnn_core.explain.pathways import own_pathways, pathway_table
 from biovnn_core.explain.scan import scan
-from biovnn_core.explain.states import fold_components
+from biovnn_core.explain.states import FoldComponents, fold_components
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import greater_p, q_values, rank_sum, ranks, z_scores
 
@@ -17,7 +19,9 @@ SMALLEST_P = 1e-300
 
 
 @cached
-def separation(model: Model, gene: str, *, within: pd.Series | None = None) -> pd.DataFrame:
+def separation(
+    model: Model, gene: str, *, within: pd.Series | None = None, pathways: Sequence[str] = ()
+) -> pd.DataFrame:
     """Test every pathway's states for a difference between dependent and nondependent held-out lines.
 
     Two-sided Mann-Whitney tests on PC1 and PC2 within each fold are combined by Fisher's method.
@@ -27,31 +31,37 @@ def separation(model: Model, gene: str, *, within: pd.Series | None = None) -> p
     within
         A group for each line, by id; lineage by default. ``within_p`` compares lines only inside their group,
         and is missing where the model knows too few lineages.
+    pathways
+        The ids of the only ones to test, which is quicker. The q-values are then among these alone.
 
     Returns
     -------
     By pathway: ``p``, ``q``, ``separation`` (−log10 p), ``within_p``, ``within_q`` and ``constant``.
     """
-    groups, target = lineages(model) if within is None else within, model.target_position(gene)
+    groups, pathways = lineages(model) if within is None else within, tuple(pathways or model.hierarchy.ids)
+    folds = fold_components(model, model.target_position(gene), pathways)
     if groups is None:
-        [p], within_p = _fisher_p(model, target, [None]), np.full(len(model.hierarchy), np.nan)
+        [p], within_p = _fisher_p(model, folds, [None]), np.full(len(pathways), np.nan)
     else:
         strata = pd.factorize(groups.reindex(model.lines.index), use_na_sentinel=False)[0]
-        p, within_p = _fisher_p(model, target, [None, strata])
-    varies = np.any([fold.scores.numpy().any(axis=(0, 2)) for fold in fold_components(model, target)], axis=0)
-    return pathway_table(model, gene).assign(
-        separation=np.abs(np.log10(p)),
-        p=p,
-        q=q_values(p),
-        within_p=within_p,
-        within_q=q_values(within_p),
-        constant=~varies,
+        p, within_p = _fisher_p(model, folds, [None, strata])
+    varies = np.any([fold.scores.numpy().any(axis=(0, 2)) for fold in folds], axis=0)
+    return (
+        pathway_table(model, gene)
+        .loc[list(pathways)]
+        .assign(
+            separation=np.abs(np.log10(p)),
+            p=p,
+            q=q_values(p),
+            within_p=within_p,
+            within_q=q_values(within_p),
+            constant=~varies,
+        )
     )
 
 
-def _fisher_p(model: Model, target: int, stratifications: list[np.ndarray | None]) -> np.ndarray:
-    folds = fold_components(model, target)
-    total, tests = np.zeros((2, len(stratifications), len(model.hierarchy)))
+def _fisher_p(model: Model, folds: list[FoldComponents], stratifications: list[np.ndarray | None]) -> np.ndarray:
+    total, tests = np.zeros((2, len(stratifications), folds[0].scores.shape[1]))
     for fold in folds:
         ranked = ranks(fold.scores.flatten(1).numpy())
         for row, strata in enumerate(stratifications):
@@ -82,7 +92,7 @@ def separation_scan(model: Model) -> pd.DataFrame:
 
     def test(gene: str) -> pd.DataFrame:
         own = pd.Index(model.hierarchy.ids).isin(own_pathways(model, gene))
-        [p] = _fisher_p(model, model.target_position(gene), [None])
+        [p] = _fisher_p(model, fold_components(model, model.target_position(gene), tuple(model.hierarchy.ids)), [None])
         return pd.DataFrame([{"gene": gene, "own_pathways": own.sum(), **specificity(p, own)}])
 
     genes = [gene for gene in model.blueprint.targets if len(own_pathways(model, gene)) >= FEWEST_OWN_PATHWAYS]

@@ -12,12 +12,17 @@ from torch.nn.functional import normalize
 
 from biovnn_core.architectures.base import Network
 from biovnn_core.common.errors import InputError
-from biovnn_core.explain.cache import cached, cached_few
+from biovnn_core.common.threads import CORES, share_out
+from biovnn_core.data.ranks import evenly
+from biovnn_core.explain.cache import cached, cached_up_to
 from biovnn_core.explain.pathways import members
 from biovnn_core.explain.random_sets import held_out_contributions
-from biovnn_core.model.model import Model, Profile
+from biovnn_core.model.model import HeldOut, Model, Profile
 
+Pathways = tuple[str, ...]
 ALIGNMENT_LINES = 64
+# For more pathways than this, the folds are worth a thread each.
+FEW_PATHWAYS = 200
 # Variation below this share of a state's size, or of its first component, is rounding error.
 ROUNDING = 1e-5
 # An axis names so many features at most, each with at least this share of the first one's weight.
@@ -33,42 +38,54 @@ class Axis(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FoldComponents:
-    """One fold's PCA of every pathway, fitted on its held-out lines without their labels.
+    """One fold's PCA of some pathways, fitted on its held-out lines without their labels.
 
-    ``scores`` is lines × pathways × 2, in deviations of the first component; a constant state scores 0.
+    ``units`` are those pathways', and ``owners`` has each one's place among the pathways. ``scores`` is lines ×
+    pathways × 2, in deviations of the first component; a constant state scores 0.
     """
 
     network: Network
     rows: np.ndarray
     dependent: np.ndarray
+    units: Tensor
+    owners: Tensor
     mean: Tensor
     loadings: Tensor
     scores: Tensor
 
+    def centred(self, inputs: Tensor, target: int) -> Tensor:
+        """Any lines' states, less the held-out lines' mean."""
+        return self.network.states(inputs, target, self.units).sub_(self.mean)
+
     def project(self, inputs: Tensor, target: int) -> Tensor:
         """Other lines in the same coordinates."""
-        return _scores(self.network, self.network.states(inputs, target) - self.mean, self.loadings)
+        return _scores(self.owners, self.centred(inputs, target), self.loadings)
 
 
-@cached_few
-def fold_components(model: Model, target: int) -> list[FoldComponents]:
+@cached_up_to(12)
+def fold_components(model: Model, target: int, pathways: Pathways) -> list[FoldComponents]:
     """Each fold's components, in its own coordinates."""
-    folds = []
-    for network, rows, inputs, dependent in model.held_out(target):
-        states = network.states(inputs, target)
-        mean = states.mean(0)
-        centred = states - mean
-        loadings = _loadings(network, centred, centred.abs().amax(0) > ROUNDING * mean.abs())
-        folds.append(FoldComponents(network, rows, dependent, mean, loadings, _scores(network, centred, loadings)))
-    if not folds:
+    if not (folds := list(model.held_out(target))):
         raise InputError(f"No held-out line has a label for {model.blueprint.targets[target]}.")
-    return folds
+    places = np.array([model.hierarchy.position[pathway] for pathway in pathways])
+    starts, ends = (np.searchsorted(folds[0].network.unit_pathway.numpy(), places + step) for step in (0, 1))
+    units = torch.from_numpy(np.concatenate([*map(np.arange, starts, ends)]))
+    owners = torch.from_numpy(np.arange(len(places)).repeat(ends - starts))
+
+    def components(fold: HeldOut) -> FoldComponents:
+        states = fold.network.states(fold.inputs, target, units)
+        mean = states.mean(0)
+        loadings = _loadings(owners, states.sub_(mean), states.norm(dim=0) > ROUNDING * len(states) ** 0.5 * mean.abs())
+        scores = _scores(owners, states, loadings)
+        return FoldComponents(fold.network, fold.rows, fold.dependent, units, owners, mean, loadings, scores)
+
+    return list(share_out(components, folds, CORES if len(pathways) > FEW_PATHWAYS else 1))
 
 
-def _loadings(network: Network, centred: Tensor, varies: Tensor) -> Tensor:
+def _loadings(owners: Tensor, centred: Tensor, varies: Tensor) -> Tensor:
     """Units × 2, from those that vary. Pathways are padded to a few widths, and those of a width handled together."""
     kept = varies.nonzero()[:, 0]
-    widths = network.unit_pathway[kept].bincount()
+    widths = owners[kept].bincount()
     starts = widths.cumsum(0) - widths
     padded = (2 ** ((widths.clamp(min=2).log2() * 3).ceil() / 3)).ceil().long().masked_fill(widths == 0, 0)
     # The last row is the padding.
@@ -96,10 +113,10 @@ def _leading_axes(products: Tensor) -> tuple[Tensor, Tensor]:
     return vectors[..., -2:].flip(-1), values[:, -2:].flip(-1) * scale[:, 0]
 
 
-def _scores(network: Network, centred: Tensor, loadings: Tensor) -> Tensor:
+def _scores(owners: Tensor, centred: Tensor, loadings: Tensor) -> Tensor:
     """Lines × pathways × 2."""
-    units, pathways = len(loadings), len(network.blueprint.hierarchy)
-    starts = np.searchsorted(network.unit_pathway.numpy(), np.arange(pathways + 1))
+    units, pathways = len(loadings), int(owners[-1]) + 1
+    starts = np.searchsorted(owners.numpy(), np.arange(pathways + 1))
     by_unit = centred.T.contiguous().numpy()
     scores = [
         sparse.csr_array((each, np.arange(units), starts), (pathways, units)) @ by_unit for each in loadings.T.numpy()
@@ -107,15 +124,15 @@ def _scores(network: Network, centred: Tensor, loadings: Tensor) -> Tensor:
     return torch.from_numpy(np.stack(scores)).permute(2, 1, 0)
 
 
-@cached_few
-def aligned_components(model: Model, target: int) -> list[FoldComponents]:
+@cached_up_to(12)
+def aligned_components(model: Model, target: int, pathways: Pathways) -> list[FoldComponents]:
     """The folds' components turned to face the same way, so that they can share a plot.
 
     No label is used. The first fold's components point towards predicted dependency, and each other fold is
     rotated to match it on a common set of lines.
     """
-    folds = fold_components(model, target)
-    common = model.inputs[:: -(-len(model.inputs) // ALIGNMENT_LINES)]
+    folds = fold_components(model, target, pathways)
+    common = model.inputs_of(evenly(np.arange(len(model.inputs)), ALIGNMENT_LINES))
     predicted = torch.tensor(model.predictions.to_numpy()[folds[0].rows, target])
     covariance = torch.einsum("l,lpc->pc", predicted - predicted.mean(), folds[0].scores)
     reference = folds[0].project(common, target) * torch.where(covariance < 0, -1.0, 1.0)
@@ -123,15 +140,14 @@ def aligned_components(model: Model, target: int) -> list[FoldComponents]:
     for fold in folds:
         left, _, right = torch.linalg.svd(torch.einsum("lpc,lpd->pcd", fold.project(common, target), reference))
         turn = left @ right
-        loadings = torch.einsum("uc,ucd->ud", fold.loadings, turn[fold.network.unit_pathway])
+        loadings = torch.einsum("uc,ucd->ud", fold.loadings, turn[fold.owners])
         aligned.append(replace(fold, loadings=loadings, scores=torch.einsum("lpc,pcd->lpd", fold.scores, turn)))
     return aligned
 
 
 def pathway_states(model: Model, gene: str, pathway: str) -> pd.DataFrame:
     """By held-out line: ``name``, ``dependent``, and ``PC1`` and ``PC2`` of a pathway's states."""
-    place = model.hierarchy.position[model.find_pathway(pathway)]
-    table, scores = _held_out_scores(model, gene, [place])
+    table, scores = _held_out_scores(model, gene, (model.find_pathway(pathway),))
     return table.assign(PC1=scores[:, 0, 0], PC2=scores[:, 0, 1])
 
 
@@ -141,20 +157,22 @@ def state_axes(model: Model, gene: str, pathway: str) -> list[Axis]:
 
     A component's leading features are those of the pathway whose contributions covary with it most.
     """
-    target, place = model.target_position(gene), model.hierarchy.position[model.find_pathway(pathway)]
-    own = members(model)[[place]].indices
+    target, pathway = model.target_position(gene), model.find_pathway(pathway)
+    own, folds = (
+        members(model)[[model.hierarchy.position[pathway]]].indices,
+        aligned_components(model, target, (pathway,)),
+    )
     explained, total = np.zeros(2), 0.0
     sizes, signs = np.zeros((2, 2, len(own)))
-    for fold, (values, _) in zip(aligned_components(model, target), held_out_contributions(model, target), strict=True):
-        scores = fold.scores[:, place].numpy()
-        states = (fold.network.states(model.inputs[fold.rows], target) - fold.mean).numpy()
-        states = states[:, fold.network.unit_pathway.numpy() == place]
+    for fold, (values, _) in zip(folds, held_out_contributions(model, target), strict=True):
+        scores, inputs = fold.scores[:, 0].numpy(), model.inputs_of(fold.rows)
+        states = fold.centred(inputs, target).numpy()
         # PC2 is credited only with what PC1 has left.
         basis, lengths = np.linalg.qr(np.vstack([scores, np.zeros((2, 2))]))
         explained += np.square(basis[:-2].T @ states).sum(axis=1) * (np.abs(lengths.diagonal()) > ROUNDING**0.5)
         total += np.square(states).sum()
         sizes += np.abs(scores.T @ values[:, own])
-        signs += scores.T @ np.nan_to_num(model.inputs[fold.rows].numpy()[:, own] - fold.network.mean.numpy()[own])
+        signs += scores.T @ np.nan_to_num(inputs.numpy()[:, own] - fold.network.mean.numpy()[own])
     axes = []
     for share, size, sign in zip(explained / max(total, 1e-30), sizes, signs, strict=True):
         best = np.argsort(-size)[:LEADING_FEATURES]
@@ -166,7 +184,7 @@ def state_axes(model: Model, gene: str, pathway: str) -> list[Axis]:
 def line_states(model: Model, gene: str, *profiles: Profile) -> pd.DataFrame:
     """Pathways × lines or samples: PC1 of each state, as a z-score among the held-out lines."""
     target = model.target_position(gene)
-    folds = aligned_components(model, target)
+    folds = aligned_components(model, target, tuple(model.hierarchy.ids))
     columns = {}
     for profile in profiles:
         own = [fold for fold in folds if fold.network in profile.networks] or folds
@@ -182,13 +200,13 @@ def state_map(model: Model, gene: str, pathways: list[str]) -> pd.DataFrame:
     def clustered(rows: np.ndarray) -> np.ndarray:
         return leaves_list(linkage(rows, "ward")) if len(rows) > 1 else np.arange(len(rows))
 
-    table, scores = _held_out_scores(model, gene, [model.hierarchy.position[pathway] for pathway in pathways])
+    table, scores = _held_out_scores(model, gene, tuple(pathways))
     first = pd.DataFrame(scores[..., 0], table.index, pathways)
     return table.join(first.iloc[:, clustered(first.to_numpy().T)]).iloc[clustered(first.to_numpy())]
 
 
-def _held_out_scores(model: Model, gene: str, places: list[int]) -> tuple[pd.DataFrame, np.ndarray]:
-    folds = aligned_components(model, model.target_position(gene))
+def _held_out_scores(model: Model, gene: str, pathways: Pathways) -> tuple[pd.DataFrame, np.ndarray]:
+    folds = aligned_components(model, model.target_position(gene), pathways)
     table = model.lines[["name"]].iloc[np.concatenate([fold.rows for fold in folds])]
-    scores = torch.cat([fold.scores[:, places] for fold in folds]).numpy()
+    scores = torch.cat([fold.scores for fold in folds]).numpy()
     return table.assign(dependent=np.concatenate([fold.dependent for fold in folds])), scores

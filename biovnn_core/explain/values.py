@@ -18,7 +18,7 @@ def target_values(model: Model, target: str) -> pd.DataFrame:
         return pd.DataFrame(index=model.lines.index)
     place, values = model.target_position(target), np.empty((len(model.lines), 3), np.float32)
     for [network], rows in who_predicts(model.networks, model.final, model.folds, len(values)):
-        values[rows] = network.values(network(model.inputs[rows], place)[:, None])[..., place].T
+        values[rows] = network.values(network(model.inputs_of(rows), place)[:, None], slice(place, place + 1))[..., 0].T
     return pd.DataFrame(values, model.lines.index, VALUES)
 
 

@@ -77,7 +77,7 @@ def state_plot(
             "Each point is a held-out line. Contours enclose half and four fifths of each class, and the margins show "
             "its density along each axis."
         )
-    shuffled = f"Against shuffled labels, a test that most gene sets pass, q = {test['q']:.2g}"
+    shuffled = f"Against shuffled labels, a test that most gene sets pass, p = {test['p']:.2g}"
     if pd.notna(test["within_p"]):
         shuffled += f"; within {'lineage' if groups is None else groups.name} p = {test['within_p']:.2g}"
     sentences = [

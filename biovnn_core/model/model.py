@@ -1,8 +1,8 @@
 """The one object that users hold: DataFrames in, DataFrames out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -230,14 +230,18 @@ class Model:
         """Each fold's held-out lines that have a label for a target."""
         self.require_pathways()
         labels = self.measured.calls.to_numpy()[:, target]
-        for fold, (network, inputs) in enumerate(zip(self.networks, self._fold_inputs, strict=True)):
-            rows = np.flatnonzero(self.folds == fold)
-            if (known := ~np.isnan(labels[rows])).any():
-                yield HeldOut(network, rows[known], inputs if known.all() else inputs[known], labels[rows[known]] == 1)
+        for fold, network in enumerate(self.networks):
+            if len(rows := np.flatnonzero((self.folds == fold) & ~np.isnan(labels))):
+                yield HeldOut(network, rows, self.inputs_of(rows), labels[rows] == 1)
+
+    def inputs_of(self, rows: np.ndarray) -> Tensor:
+        """Some lines' inputs. The same rows give the same tensor, so a network can keep its work on them."""
+        return self._recent_inputs(tuple(rows.tolist()))
 
     @cached_property
-    def _fold_inputs(self) -> list[Tensor]:
-        return [self.inputs[np.flatnonzero(self.folds == fold)] for fold in range(len(self.networks))]
+    def _recent_inputs(self) -> Callable[[tuple[int, ...]], Tensor]:
+        inputs = self.inputs
+        return lru_cache(3 * len(self.networks) + 2)(lambda rows: inputs[list(rows)])
 
     def profile(self, name: str, samples: Samples | None = None) -> Profile:
         """A line of the cohort or, if ``samples`` are given, one of those."""

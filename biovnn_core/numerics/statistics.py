@@ -16,17 +16,19 @@ def ranks(values: np.ndarray) -> np.ndarray:
     most of the work in a scan over all targets, which would take twice as long.
     """
     rows = np.ascontiguousarray(values.T)
+    if not rows.size:
+        return np.zeros(values.shape, np.float32)
+    length = rows.shape[-1]
     order = rows.argsort(axis=-1)
-    ordered = np.take_along_axis(rows, order, axis=-1)
-    place = np.broadcast_to(np.arange(1, rows.shape[-1] + 1, dtype=np.float32), rows.shape).copy()
-    same = ordered[..., 1:] == ordered[..., :-1]
-    if (tied := same.any(axis=-1)).any():
-        first, last = place[tied], place[tied]
-        first[..., 1:][same[tied]], last[..., :-1][same[tied]] = 0, np.inf
-        ends = np.minimum.accumulate(last[..., ::-1], axis=-1)[..., ::-1]
-        place[tied] = (np.maximum.accumulate(first, axis=-1) + ends) / 2
-    result = np.empty_like(place)
-    np.put_along_axis(result, order, place, axis=-1)
+    order += np.arange(rows.size, step=length).reshape(*rows.shape[:-1], 1)
+    ordered, place = rows.take(order).ravel(), np.tile(np.arange(1, length + 1, dtype=np.float32), rows.size // length)
+    # Whether each value equals the one before it in its row, with a last entry that ends any run of ties.
+    same = np.r_[False, ordered[1:] == ordered[:-1], False]
+    same[::length] = False
+    first, last = np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2).T
+    place[same[1:] | same[:-1]] = ((place[first] + place[last]) / 2).repeat(last - first + 1)
+    result = np.empty(rows.shape, np.float32)
+    result.ravel()[order.ravel()] = place
     return result.T
 
 

@@ -11,11 +11,11 @@ from biovnn_core.explain.drugs import one_screen, search_targets
 from biovnn_core.explain.features import (
     expression_against_dependency,
     feature_importance,
-    feature_tests,
     find_feature,
     is_yes_or_no,
 )
 from biovnn_core.explain.lines import line_predictions, lineages, lines_to_test
+from biovnn_core.explain.marginals import feature_tests
 from biovnn_core.explain.terms import terms_of
 from biovnn_core.figures import features, predictions
 from biovnn_core.figures.chart import Chart, Table

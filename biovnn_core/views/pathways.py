@@ -38,7 +38,7 @@ def table(model: Model, gene: str, seeds: list[Model] | None = None, groups: pd.
 def states(model: Model, gene: str, pathway: str | None = None, groups: pd.Series | None = None) -> Chart:
     """A pathway's states by class, by default the best one's. ``groups`` colour the lines and stratify the test."""
     pathway = pathway or rank_pathways(model, gene).index[0]
-    test = separation(model, gene, within=groups).loc[pathway]
+    test = separation(model, gene, within=groups, pathways=(pathway,)).iloc[0]
     axes, standing = state_axes(model, gene, pathway), among_random_sets(model, gene, pathway)
     verdict = standing_sentences(standing, rank_pathways(model, gene).at[pathway, "q"]) if standing else []
     lines = with_groups(pathway_states(model, gene, pathway), lineages(model))

@@ -73,7 +73,10 @@ def test_a_line_has_one_state_in_every_view(model):
     line = heat.index[7]
     own = line_states(model, "ITGAV", model.profile(line)).iloc[:, 0]
     np.testing.assert_allclose(own[pathways], heat.loc[line, pathways].astype(float), atol=2e-3)
-    assert pathway_states(model, "ITGAV", pathways[0]).at[line, "PC1"] == heat.at[line, pathways[0]]
+    alone = pathway_states(model, "ITGAV", pathways[0])
+    assert alone.at[line, "PC1"] == pytest.approx(heat.at[line, pathways[0]], abs=1e-4)
+    whole, some = separation(model, "ITGAV"), separation(model, "ITGAV", pathways=pathways[::-1])
+    np.testing.assert_allclose(some["separation"], whole.loc[pathways[::-1], "separation"], rtol=0.01)
 
 
 def test_the_mask_alone_passes_the_papers_test_but_not_ours():
@@ -96,7 +99,8 @@ def test_seeds_agree_on_a_planted_pathway_and_not_on_noise(additive, cohort, sim
     assert planted.at[simulation.truth.at["ITGAV", "pathway"], "seed_agreement"] == 1
     gene = genes_with(simulation, "none")[0]
     agreement = rank_pathways(additive, gene, seeds=seeds)["seed_agreement"]
-    best = [set(rank_pathways(each, gene).index[: len(agreement) // 20]) for each in (additive, *seeds)]
+    evidence = [rank_pathways(each, gene)["evidence"] for each in (additive, *seeds)]
+    best = [set(each.index[each > each.iloc[len(agreement) // 20]]) for each in evidence]
     assert agreement.to_dict() == pytest.approx({key: np.mean([key in top for top in best]) for key in agreement.index})
     assert agreement.between(0.1, 0.9).any()
 

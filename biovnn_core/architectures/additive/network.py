@@ -1,8 +1,10 @@
 """The default architecture: a few named drivers and the overall cell state, added up."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
@@ -119,8 +121,8 @@ class AdditiveNetwork(Network):
 
     def _forget(self) -> None:
         """Drop the activations that were kept, which hold only for one scaling."""
-        vars(self).pop("_anchor_activations", None)
-        vars(self).pop("_anchor_genotype", None)
+        for name in ("_anchor_activations", "_anchor_genotype", "_through_anchors"):
+            vars(self).pop(name, None)
         self._by_gene_of.clear()
 
     def fit_scaling(self, expression: Tensor) -> None:
@@ -161,6 +163,12 @@ class AdditiveNetwork(Network):
         return self.activate_measured(rows_of(self.screened, self.is_anchor), genes).mul_(self.relevance[genes])
 
     @cached_property
+    def _through_anchors(self) -> Callable[[bytes], Tensor]:
+        """The genes' weights for the bytes of the anchors'. A page asks for the same ones many times."""
+        activations = self._anchor_activations
+        return lru_cache(32)(lambda weights: torch.tensor(np.frombuffer(weights, np.float32)) @ activations)
+
+    @cached_property
     def _anchor_genotype(self) -> Tensor:
         return self.activate_measured(rows_of(self.screened, self.is_anchor), slice(self.blueprint.expressed, None))
 
@@ -195,9 +203,9 @@ class AdditiveNetwork(Network):
         columns = torch.cat([activations, likeness @ self.lineage_weight.T], dim=1)
         return self.bias + likeness @ self.line_weight.T + self._weights.apply(columns, len(self.bias))
 
-    def values(self, log_odds: Tensor) -> Tensor:
-        intercept, rate, below, above, widening = self.value_line.T
-        value, width = intercept + rate * log_odds, interval_width(widening, log_odds - self.bias)
+    def values(self, log_odds: Tensor, targets: slice = slice(None)) -> Tensor:
+        intercept, rate, below, above, widening = self.value_line[targets].T
+        value, width = intercept + rate * log_odds, interval_width(widening, log_odds - self.bias[targets])
         return torch.stack([value, value + below * width, value + above * width])
 
     def forward(self, expression: Tensor, target: int) -> Tensor:
@@ -213,12 +221,12 @@ class AdditiveNetwork(Network):
         return self._by_gene(expression).T * self._feature_weights(target)
 
     def link_contributions(self, expression: Tensor, target: int) -> Tensor:
-        weights = self._on_links(self._own(target), self._feature_weights(target))
-        return self._by_gene(expression)[self.link_feature].mul_(weights[:, None]).T
+        return self._by_gene(expression)[self.link_feature].mul_(self._link_weights(target)[:, None]).T
 
-    def states(self, expression: Tensor, target: int) -> Tensor:
+    def states(self, expression: Tensor, target: int, units: Tensor | None = None) -> Tensor:
         """Each pathway's units: each of its own genes' contribution, its share of each child's sum, and its sum."""
-        return torch.from_numpy(self.wiring.unit_links @ self.link_contributions(expression, target).T.numpy()).T
+        on_features = self.wiring.unit_weights(self._link_weights(target), units)
+        return torch.from_numpy(on_features @ self._by_gene(expression).numpy()).T
 
     def drivers(self, target: int) -> list[Driver]:
         causes, own = where(self._causes, self._causes.target == target), self._own(target)
@@ -260,6 +268,9 @@ class AdditiveNetwork(Network):
         """One target's whole weight on every feature."""
         return self._on_features(self._own(target), self.line_weight[target])
 
+    def _link_weights(self, target: int) -> Tensor:
+        return self._on_links(self._own(target), self._feature_weights(target))
+
     def _on_features(self, weights: Weights, on_lines: Tensor | float = 0.0) -> Tensor:
         features = len(self.centre)
         columns = self.centre.new_zeros(features + len(self.lineage_weight)).index_add_(
@@ -267,7 +278,7 @@ class AdditiveNetwork(Network):
         )
         on_lines = on_lines + columns[features:] @ self.lineage_weight
         if on_lines.any():
-            columns[: self.blueprint.expressed] += on_lines @ self._anchor_activations
+            columns[: self.blueprint.expressed] += self._through_anchors(on_lines.numpy().tobytes())
         return columns[:features]
 
     def _on_links(self, weights: Weights, on_features: Tensor) -> Tensor:

@@ -33,9 +33,16 @@ class Wiring:
     unit_pathway: Tensor
     unit_links: sparse.csr_array
 
+    def unit_weights(self, link_weights: Tensor, units: Tensor | None) -> sparse.csr_array:
+        """Units × features: the weights with which some units, by default all, sum the activations."""
+        links = sparse.csr_array(
+            (link_weights.numpy(), self.link_feature.numpy(), np.arange(len(link_weights) + 1))
+        )  # Every feature has a link.
+        return (self.unit_links if units is None else self.unit_links[units.numpy()]) @ links
+
     def links_under(self, pathway: int) -> np.ndarray:
         """Whether each link leads into a pathway or one of its descendants."""
-        return self.unit_links[np.flatnonzero(self.unit_pathway == pathway)].sum(axis=0) > 0
+        return self.unit_links[[int(torch.searchsorted(self.unit_pathway, pathway, right=True)) - 1]].toarray()[0] > 0
 
 
 @lru_cache(maxsize=4)

@@ -95,9 +95,10 @@ class PaperNetwork(PairNetwork):
         slope, intercept = self.calibration
         return self._by_lines(self._inference().logit, expression, target).mul_(slope).add_(intercept)
 
-    def states(self, expression: Tensor, target: int) -> Tensor:
+    def states(self, expression: Tensor, target: int, units: Tensor | None = None) -> Tensor:
         """Every unit after Mish and before BatchNorm with one gene knocked out, lines × units."""
-        return self._by_lines(self._inference().states, expression, target)
+        states = self._by_lines(self._inference().states, expression, target)
+        return states if units is None else states.T[units].T
 
     def baseline(self, target: int) -> float:
         """The log-odds of a line with no gene measured, from which contributions are counted."""

@@ -37,8 +37,8 @@ PARTS = {
     "reading": "reading.measure",
     "interfaces": "interfaces.measure",
     "browser": "browser.measure",
+    "upload": "browser.upload",
     "scale": "scale.depmap",
-    "scale_targets": "scale.all_targets",
 }
 SLOW = {
     "parts": "drivers.parts",

@@ -8,16 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.cohorts import files
 from benchmarks.timing import command
 from biovnn_core.common.paths import cache_dir
+from biovnn_core.io.csv_export import to_csv
 from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.storage import store
 from tests.driver import Tab, chromium, server
 
-GENES, SESSIONS = 12, 10
-VISITED = ("Targets", "Hierarchy", "Reactions", "Cell line", "Compare groups", "My samples", "Models", "Gene")
+GENES, SESSIONS, TUMOURS = 12, 10, 1000
+VISITED = ("Home", "Hierarchy", "Reactions", "Cell line", "Compare groups", "My samples", "Models", "Gene")
 # The page's own clock: from the key or click until the run has ended and every chart in view is drawn.
 STOPWATCH = """
 for (const event of ["keydown", "mouseup"]) addEventListener(event, () => (window.began = performance.now()), true)
@@ -38,6 +40,22 @@ def measure(data: Path, device: str) -> dict[str, float]:
     return {"launch to demo, empty store": demo, **session("main")}
 
 
+def upload(data: Path, device: str) -> dict[str, float]:
+    """From choosing a file of 1,000 tumours, which are TCGA's with noise, to their overview on a genome-wide model."""
+    command("train", "wide", device=device, **files(data, "wide"))
+    real = pd.read_csv(data / "tumours" / "tcga_pancancer.csv.gz", index_col=0)
+    table = real.sample(TUMOURS, replace=True, random_state=0).set_axis([f"T{number}" for number in range(TUMOURS)])
+    table *= np.random.default_rng(0).lognormal(0, 0.05, table.shape)
+    (path := cache_dir() / "tumours.csv").write_bytes(to_csv(table.round(3).rename_axis("sample")))
+    with chromium() as browser, server(cache_dir()) as (address, _):
+        (tab := Tab(browser, address, guard=False)).open("samples")
+        started = time.perf_counter()
+        tab.page.locator("input[type=file]").first.set_input_files(path)
+        tab.chart("heat_map").locator(".canvas[data-drawn]").wait_for()
+        tab.settle(0)
+        return {"megabytes": path.stat().st_size / 1e6, "seconds": time.perf_counter() - started}
+
+
 def session(name: str) -> dict[str, float]:
     """Launch, browse genes that were not seen before, then open ten sessions at once."""
     model = store.load(name)
@@ -50,11 +68,12 @@ def session(name: str) -> dict[str, float]:
         tab.context.add_init_script(STOPWATCH)
         started = time.perf_counter()
         with server(cache_dir()) as (tab.address, process):
-            tab.page.goto(f"{tab.address}/?model={name}", wait_until="commit")
+            tab.page.goto(f"{tab.address}/targets?model={name}", wait_until="commit")
             tab.page.locator("h1").wait_for()
             results["launch to first content"] = time.perf_counter() - started
+            tab.page.wait_for_function("document.querySelector('.canvas[data-drawn]')")
+            results["launch to first chart"] = time.perf_counter() - started
             tab.settle(0)
-            results["launch to whole page"] = time.perf_counter() - started
 
             @contextmanager
             def timed(kind: str) -> Iterator[None]:
@@ -79,6 +98,10 @@ def session(name: str) -> dict[str, float]:
                 for view in ("Heat map", "Biomarkers", "Predictions", "Pathways"):
                     with timed("other interaction"):
                         tab.press(view)
+            for view, switch in (("Biomarkers", "Test each feature alone"), ("Pathways", "Compare all pathways")):
+                tab.press(view)
+                with timed(switch), tab.acting():
+                    tab.page.get_by_text(switch).click()
             tab.visit("Hierarchy")
             for pathway in top[:3]:
                 tab.press("Top level")

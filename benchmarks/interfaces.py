@@ -16,13 +16,14 @@ MANY_SAMPLES = 10_000
 
 
 def measure(data: Path, device: str) -> pd.DataFrame:
-    """Seconds and peak gigabytes. ``main`` has the druggable targets, and ``default`` the selective ones too."""
+    """Seconds and peak gigabytes. ``main`` has the druggable targets, and ``default`` the default ones."""
     real = files(data) | {"device": device}
     rows = {
         ("", "biovnn --help"): min((command("--help") for _ in range(3)), key=lambda row: row["seconds"]),
         ("demo", "biovnn demo"): command("demo"),
         ("main", "biovnn train"): command("train", "main", targets="druggable", **real),
         ("default", "biovnn train"): command("train", "default", **real),
+        ("all", "biovnn train"): command("train", "all", targets="all", **real),
         ("wide", "biovnn train"): command("train", "wide", **real | files(data, "wide")),
         ("paper", "biovnn train, 1 fold of 2 epochs"): command(
             "train", "paper", architecture="paper", folds=1, max_epochs=2, **real

@@ -1,5 +1,6 @@
 """The ``biovnn`` command. Each command imports what it needs, so that help is instant."""
 
+import gc
 import sys
 
 import typer
@@ -23,6 +24,8 @@ for commands in (training, models, samples, analyses, genes, groups, cohorts):
 
 def main() -> None:
     """Run a command; bad input gives one message and a non-zero exit."""
+    # At the usual threshold, collecting among the modules being imported costs every command a third of a second.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="biovnn")
     except InputError as error:

@@ -1,22 +1,29 @@
 """A user's samples taken together: what varies among them, and what sets one apart from the others."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.features import EXPRESSION
+from biovnn_core.data.ranks import percentiles
 from biovnn_core.data.read_reports import count, some
 from biovnn_core.explain.annotations import sample_groups
 from biovnn_core.explain.groupings import Metadata
-from biovnn_core.explain.lines import LEAST_EXCESS, NOT_EXPRESSED, ON_INFILTRATE, ranked_dependencies
+from biovnn_core.explain.lines import (
+    LEAST_EXCESS,
+    NOT_EXPRESSED,
+    ON_INFILTRATE,
+    ranked_dependencies,
+    silent_genes,
+    typical_probabilities,
+    without_infiltrate,
+)
 from biovnn_core.io.sources import Source
 from biovnn_core.model.model import Model
-from biovnn_core.model.outputs import mean_probability
 from biovnn_core.model.preprocessing import Samples
 
 FEWEST_SAMPLES = 3
@@ -55,16 +62,14 @@ class PredictedCohort:
         """The predictions if, in tissue, the genes that stroma and immune cells raise had not been measured."""
         table, rows = self.predictions.copy(), np.flatnonzero(self.samples.findings["tissue"] & ~self._is_foreign)
         if len(rows):
-            inputs = self.samples.inputs[rows]
-            inputs[:, np.flatnonzero(self.model.corrector.purifier.infiltrate_genes)] = torch.nan
-            table.loc[self.samples.findings.index[rows]] = mean_probability(self.model.final, inputs)
+            found = without_infiltrate(self.model, self.samples.inputs[rows])
+            table.loc[self.samples.findings.index[rows]] = found
         return table
 
     @cached_property
     def typical(self) -> pd.Series:
         """Each target's mean probability in the screened cell lines."""
-        ranked = ranked_dependencies(self.model, self.model.profile(self.model.lines.index[0]))
-        return ranked["typical"].reindex(self.predictions.columns)
+        return pd.Series(typical_probabilities(self.model), self.predictions.columns)
 
     @property
     def is_drug(self) -> pd.Series:
@@ -84,16 +89,15 @@ class PredictedCohort:
         """For each target, whether it is not expressed in a sample made of each gene's ``quantile`` in some samples."""
         asked = self.samples.measurements[EXPRESSION].loc[names[:: -(-len(names) // SAMPLES_ASKED)]]
         # Ranks make samples in different units alike. Ties take the lowest, so that every zero stays at the bottom.
-        ranks = asked.rank(axis="columns", method="min", pct=True)
+        ranks = pd.DataFrame(percentiles(asked.to_numpy()), columns=asked.columns)
         filled = np.where(ranks.isna(), ranks.mean(), ranks)
         expression = pd.Series(np.quantile(filled, quantile, axis=0), ranks.columns)
-        typical = replace(self.model.profile(names[0], self.samples), expression=expression, tissue=False)
-        return ranked_dependencies(self.model, typical)["caveat"].reindex(self.predictions.columns) == NOT_EXPRESSED
+        return self.predictions.columns.to_series().isin(silent_genes(self.model, expression))
 
-    def caveats(self, size: pd.Series, without_infiltrate: pd.Series, silent: pd.Series) -> pd.Series:
-        """Why each target's difference should not lead a ranking, or "", given its size without the infiltrate."""
+    def caveats(self, size: pd.Series, rest: pd.Series, silent: pd.Series) -> pd.Series:
+        """Why each target's difference should not lead a ranking, or "", given the ``rest`` without the infiltrate."""
         caveat = pd.Series("", self.predictions.columns)
-        caveat[(size.abs() > LEAST_EXCESS) & (without_infiltrate / size < 0.5)] = ON_INFILTRATE
+        caveat[(size.abs() > LEAST_EXCESS) & (rest / size < 0.5)] = ON_INFILTRATE
         caveat[silent] = NOT_EXPRESSED
         caveat[~self.model.targets["predictable"]] = UNPREDICTABLE
         return caveat

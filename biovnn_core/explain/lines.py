@@ -77,7 +77,7 @@ def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
         predicted = mean_probability(profile.networks, profile.inputs)[0]
     else:
         predicted = model.predictions.loc[profile.line].to_numpy()
-    table = pd.DataFrame({"predicted": predicted, "typical": _typical(model)}, model.targets.index)
+    table = pd.DataFrame({"predicted": predicted, "typical": typical_probabilities(model)}, model.targets.index)
     table["excess"] = table["predicted"] - table["typical"]
     if profile.line in model.measured.values.index:
         table["measured"] = model.measured.values.loc[profile.line]
@@ -86,8 +86,9 @@ def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
     known = model.targets.filter(ABOUT_TARGETS)
     table["caveat"] = ""
     if profile.tissue:
-        table.loc[_rests_on_infiltrate(model, profile, table), "caveat"] = ON_INFILTRATE
-    table.loc[table.index.isin(_silent_genes(model, profile)), "caveat"] = NOT_EXPRESSED
+        rest = without_infiltrate(model, profile.inputs)[0] - table["typical"]
+        table.loc[(table["excess"] > LEAST_EXCESS) & (rest < table["excess"] / 2), "caveat"] = ON_INFILTRATE
+    table.loc[table.index.isin(silent_genes(model, profile.expression)), "caveat"] = NOT_EXPRESSED
     if model.has_values.any():
         values = profile_values(model, profile)
         table = table.assign(excess=values.pop("excess").combine_first(table["excess"])).join(values)
@@ -96,29 +97,27 @@ def ranked_dependencies(model: Model, profile: Profile) -> pd.DataFrame:
 
 
 @cached
-def _typical(model: Model) -> np.ndarray:
+def typical_probabilities(model: Model) -> np.ndarray:
     """Each target's mean probability over the lines of its own screen."""
     predicted, measured = model.predictions.to_numpy()[: len(model.folds)], model.measured.values.notna().to_numpy()
     screens = [columns for columns in model.measured.screens() if columns.stop > columns.start]
     return np.concatenate([predicted[measured[:, columns].any(axis=1), columns].mean(axis=0) for columns in screens])
 
 
-def _silent_genes(model: Model, profile: Profile) -> pd.Index:
+def silent_genes(model: Model, expression: pd.Series) -> pd.Index:
     """Any gene that is as low in the sample as the model's genes are where they are silent in training."""
     genes = model.preprocessing.genes
-    values = profile.expression.reindex(genes).to_numpy()
+    values = expression.reindex(genes).to_numpy()
     reference = model.preprocessing.reference[:, : len(genes)]
     if 0 <= np.nanmin(reference) < SILENT_LEVEL and np.nanmax(reference) <= 20:
         share = (reference[:, ~np.isnan(values)] < SILENT_LEVEL).mean()
     else:
         low = percentiles(reference)[:, ~np.isnan(values)]
         share = (low < SILENT_SHARE).mean()
-    return profile.expression.index[profile.expression <= np.nanquantile(values, share, method="lower")]
+    return expression.index[expression <= np.nanquantile(values, share, method="lower")]
 
 
-def _rests_on_infiltrate(model: Model, profile: Profile, table: pd.DataFrame) -> pd.Series:
-    """Whether over half of each excess goes when the genes that the infiltrate raises count as unmeasured."""
-    inputs = profile.inputs.clone()
-    inputs[:, np.flatnonzero(model.corrector.purifier.infiltrate_genes)] = torch.nan
-    rest = mean_probability(profile.networks, inputs)[0] - table["typical"]
-    return (table["excess"] > LEAST_EXCESS) & (rest < table["excess"] / 2)
+def without_infiltrate(model: Model, inputs: torch.Tensor) -> np.ndarray:
+    """Samples' probabilities if the genes that stroma and immune cells raise had not been measured."""
+    raised = torch.from_numpy(np.flatnonzero(model.corrector.purifier.infiltrate_genes))
+    return mean_probability(model.final, inputs.index_fill(1, raised, torch.nan))

@@ -8,11 +8,15 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from biovnn_core.common.threads import CORES, share_out
 from biovnn_core.data.expression import Expression
 from biovnn_core.data.features import EXPRESSION, KINDS, Feature, Measurements
 from biovnn_core.data.matrices import ReadReport
 from biovnn_core.data.ranks import match_distribution, percentiles, reference_lines
 from biovnn_core.model.corrections.corrector import Corrector, Finding, Overrule
+
+# More samples than this are worth sharing among the cores.
+FEW_SAMPLES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +83,15 @@ class Preprocessing:
         coverage = pd.Series((~np.isnan(values[:, genes])).mean(axis=1), names)
         reference = self.reference[:, genes]
         ranked = None if self.ranks else match_distribution(values[:, genes], reference, as_percentiles=True)
-        inputs, findings = self._scale(values), []
-        for row, sample in enumerate(values[:, genes] if ranked is None else ranked):
-            corrected, finding = corrector.correct(sample, overrule)
-            findings.append(finding)
+        inputs = self._scale(values)
+
+        def correct(row: int) -> Finding:
+            corrected, finding = corrector.correct(values[row, genes] if ranked is None else ranked[row], overrule)
             if finding.changes:
                 values[row, genes] = corrected if self.ranks else np.interp(corrected, *self._quantiles)
+            return finding
+
+        findings = list(share_out(correct, range(len(values)), CORES if len(values) > FEW_SAMPLES else 1))
         found = pd.DataFrame(findings, names, Finding._fields)
         return Samples(measurements, read.annotations, inputs, coverage, read.reports, found, overrule)
 

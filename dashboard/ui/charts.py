@@ -4,13 +4,10 @@ import base64
 import json
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import plotly
 import streamlit as st
 from plotly.io.json import to_json_plotly
-from streamlit.components.v1 import declare_component
 
 from biovnn_core.figures.chart import Chart
 from biovnn_core.figures.export import PLOTLY_CONFIG, chart_csv, figure_file
@@ -48,13 +45,11 @@ def _interactive(chart: Chart, provenance: str, key: str, on_click: Callable[[st
         "config": PLOTLY_CONFIG,
         "name": file_name(chart.title, provenance),
         "clickable": on_click is not None,
-        "plotly": _script("plotly", Path(plotly.__file__).parent / "package_data" / "plotly.min.js"),
+        "plotly": components.plotly_address(),
     }
     if chart.network:
-        import pyvis
-
         data["network"] = json.dumps({"nodes": chart.network.nodes, "edges": chart.network.edges})
-        data["vis"] = _script("vis", max(Path(pyvis.__file__).parent.glob("templates/lib/vis-*/vis-network.min.js")))
+        data["vis"] = components.vis_address()
     if request := st.session_state.get(key, {}).get("export"):
         data["reply"] = request | {"svg": None} | _reply(chart, provenance, request)
     result = components.mount(
@@ -74,10 +69,3 @@ def _reply(chart: Chart, provenance: str, request: dict[str, Any]) -> dict[str, 
     else:
         return {"draw": to_json_plotly(printed(chart, provenance, look, screen))}
     return {"content": base64.b64encode(content).decode()}
-
-
-@st.cache_resource(show_spinner=False)
-def _script(name: str, path: Path) -> str:
-    """The address of a library that a Python package ships. Declaring its folder makes Streamlit serve it."""
-    base = st.get_option("server.baseUrlPath").strip("/")
-    return "/" + f"{base}/component/{declare_component(name, path=path.parent).name}/{path.name}".lstrip("/")

@@ -1,26 +1,22 @@
 """Which model the pages show."""
 
-import gc
 import threading
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from itertools import count
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.common.progress import Progress
+from biovnn_core.common.threads import use_one_thread
 from biovnn_core.model.manifest import SIMULATED_NOTICE, Manifest
+from biovnn_core.model.model import Model
 from biovnn_core.runs.jobs import DEMO, PAPER_DEMO, demo_job, run_job
 from biovnn_core.storage import store
 
-from ui import address
+from ui import address, warming
 from ui.messages import plain
-
-if TYPE_CHECKING:
-    from biovnn_core.model.model import Model
 
 
 def choose() -> None:
@@ -73,23 +69,23 @@ def chosen() -> str:
     return address.get("model") or DEMO
 
 
-def current() -> "Model":
+def current() -> Model:
     """The chosen model."""
     return named(chosen())
 
 
-def named(name: str) -> "Model":
+def named(name: str) -> Model:
     """A stored model, loaded once for all sessions, and again if it is replaced."""
     manifest = store.read_manifest(name)
     return _load(name, manifest.id, tuple(manifest.checksums.values()))
 
 
 @st.cache_resource(max_entries=4, show_spinner="Loading the model…")
-def _load(name: str, identity: str, checksums: tuple[int, ...]) -> "Model":
-    from biovnn_core.common.threads import use_one_thread
-
+def _load(name: str, identity: str, checksums: tuple[int, ...]) -> Model:
     use_one_thread()
-    return store.load(name)
+    model = store.load(name)
+    warming.analyses(model)
+    return model
 
 
 def _build_demo() -> dict[str, Manifest]:
@@ -115,15 +111,3 @@ def _build_demo() -> dict[str, Manifest]:
 @st.cache_resource
 def _demo_lock() -> threading.Lock:
     return threading.Lock()
-
-
-@st.cache_resource(show_spinner=False)
-def warm_up() -> None:
-    """Once the first page is up, import what the others will need."""
-
-    def imports() -> None:
-        for module in ("biovnn_core.views.reports", "scipy.stats", "scipy.cluster.hierarchy", "pyvis.network"):
-            import_module(module)
-        gc.freeze()  # Modules live for good, so no collection need look through them.
-
-    threading.Thread(target=imports, daemon=True).start()

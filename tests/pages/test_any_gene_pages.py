@@ -16,7 +16,7 @@ def show(genotyped):
     biovnn.save(replace(genotyped, dataset=replace(genotyped.dataset, screen=screen)), "m")
 
     def run(page, **address):
-        app = AppTest.from_file(APP, default_timeout=120).switch_page(f"../pages/{page}.py")
+        app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120).switch_page(f"../pages/{page}.py")
         app.query_params.update(address)
         assert not app.run().exception
         return app

@@ -6,7 +6,7 @@ from biovnn_core.common.paths import APP
 
 
 def test_every_tab_shows_and_the_place_is_kept(stocked, cohort):
-    app = AppTest.from_file(APP, default_timeout=120)
+    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120)
     app.query_params["model"] = "additive"
     app.switch_page("../pages/samples.py").run()
     calls = cohort.dependency.calls.head(30)

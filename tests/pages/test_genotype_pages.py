@@ -12,7 +12,7 @@ from biovnn_core.runs.jobs import read_job, run_job
 
 
 def show(page, **address):
-    app = AppTest.from_file(APP, default_timeout=120).switch_page(f"../pages/{page}.py")
+    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120).switch_page(f"../pages/{page}.py")
     app.query_params.update(address)
     assert not app.run().exception
     return app

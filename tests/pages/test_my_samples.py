@@ -20,7 +20,7 @@ def test_findings_can_be_overruled_and_genotype_added(cohort):
     calls = np.random.default_rng(0).random((260, 3)) < 0.3
     mutations = pd.DataFrame(calls, cohort.expression.index, ["KRAS", "TP53", "BRAF"], "float32")
     store.save(train(replace(cohort, genotype={"mutation": mutations}), Settings(targets="all", folds=2)), "typed")
-    app = AppTest.from_file(APP, default_timeout=120).switch_page("../pages/samples.py").run()
+    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120).switch_page("../pages/samples.py").run()
 
     def upload(box, name, table):
         app.file_uploader[box].set_value([(name, table.to_csv().encode(), "text/csv")]).run()

@@ -40,7 +40,7 @@ VIEWS = [
 
 
 def show(page, **address):
-    app = AppTest.from_file(APP, default_timeout=120)
+    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120)
     app.switch_page(f"../pages/{page}.py")
     app.query_params.update(address)
     app.run()

@@ -78,4 +78,4 @@ class Purifier:
         measured = np.frombuffer(pattern, bool)
         loadings = self._loadings[measured].astype(float)
         weighted = loadings.T / self._variance[measured]
-        return np.linalg.inv(weighted @ loadings + np.eye(len(weighted))) @ weighted
+        return (np.linalg.inv(weighted @ loadings + np.eye(len(weighted))) @ weighted).astype(np.float32)

@@ -3,6 +3,10 @@
 
 const keepFromTable = event => event.target.matches?.("[class*=st-key-rows_] canvas") && event.stopPropagation()
 
-export default function () {
+export default function ({ data }) {
+  // Plotly takes a second to fetch and read, so that starts before any chart asks for it.
+  ;(window.biovnnScripts ??= {})[data.plotly] ??= new Promise((onload, onerror) =>
+    document.head.append(Object.assign(document.createElement("script"), { src: data.plotly, onload, onerror })),
+  )
   document.addEventListener("focusin", keepFromTable, true)
 }

@@ -88,7 +88,7 @@ def time_side(problem: Problem, device: str, side: str) -> dict[str, float]:
 
     results = {
         "training_pairs_per_second": SETTINGS.batch_size / median_seconds(step, device, repeats),
-        "prediction_pairs_per_second": len(lines) * targets / median_seconds(lambda: predict(lines), device, 5),
+        "prediction_pairs_per_second": len(lines) * targets / median_seconds(lambda: predict(lines), device, 15),
         "peak_megabytes": _peak_bytes(device) / 1e6,
     }
     return {f"{side}_{name}": value for name, value in results.items()}

@@ -49,9 +49,9 @@ def offers() -> None:
     if all(manifest.simulated for manifest in stored.values()):
         with row.popover("Get real data from DepMap", type="primary", icon=":material/cloud_download:"):
             runs.download_form()
-    if not store.exists(PAPER_DEMO) and PAPER_DEMO not in [run.name for run in background.runs()]:
+    if not background.is_taken(PAPER_DEMO):
         about = (
-            "The network of Lin & Lichtarge (2021), for eight of the demo's genes. It takes two or three minutes, and "
+            "The network of Lin & Lichtarge (2021), for eight of the demo's genes. It takes a minute or two, and "
             "on so few lines it is much less accurate than the additive network."
         )
         if row.button("Train the paper's network on the demo", icon=":material/model_training:", help=about):

@@ -19,6 +19,7 @@ try:
 except InputError as damage:
     st.error(plain(damage), icon=":material/error:")
     stored.delete_button(models.chosen())
+    address.publish()
     st.stop()
 manifest, evaluation, source = model.manifest, model.evaluation, model.provenance
 

@@ -7,8 +7,7 @@ import typer
 
 import biovnn_core
 from biovnn_core import views
-from biovnn_core.cli.samples import CopyNumber, LengthBias, Mutations, Shrink, Tissue, Traits
-from biovnn_core.cli.shared import Name, open_model, say, write
+from biovnn_core.cli.shared import Name, Reading, open_model, say, write
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,19 +26,14 @@ def cohort(
     where: Annotated[list[str] | None, typer.Option(help="COLUMN=VALUE: a group to compare. May be repeated.")] = None,
     against: Annotated[str | None, typer.Option(help="COLUMN=VALUE. By default, the others that have a value.")] = None,
     screen: Annotated[Path | None, typer.Option(help="Your own CRISPR screen of any of the samples.")] = None,
-    mutations: Mutations = None,
-    copy_number: CopyNumber = None,
-    traits: Traits = None,
-    tissue: Tissue = None,
-    length_bias: LengthBias = None,
-    shrink: Shrink = True,
+    *,
+    reading: Reading,
 ) -> None:
     """Your samples clustered, mapped and compared by group, as one offline HTML file."""
     if against and not where:
         raise InputError("--against needs --where, to name the group that is set against it.")
     model = open_model(name)
-    genotype = {"mutations": mutations, "copy_number": copy_number, "traits": traits}
-    read = read_cohort_files(model, files, metadata, **genotype, tissue=tissue, length_bias=length_bias, shrink=shrink)
+    read = read_cohort_files(model, files, metadata, **reading)
     own = biovnn_core.read_screen(read, screen) if screen else None
     if own:
         say("\n".join(own.notes))

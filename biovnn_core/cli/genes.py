@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from biovnn_core import views
-from biovnn_core.cli.samples import CopyNumber, File, Mutations, Traits, read_sample_file
-from biovnn_core.cli.shared import Figure, Gene, Name, Out, open_model, say, write_chart, write_table
+from biovnn_core.cli.samples import File, read_sample_file
+from biovnn_core.cli.shared import Figure, Gene, Name, Out, Reading, open_model, say, write_chart, write_table
 
 app = typer.Typer()
 Screened = Annotated[str, typer.Option(help="Any screened gene, by any of its names.")]
@@ -54,17 +54,16 @@ def what_if(
     wild_type: Annotated[list[str] | None, typer.Option(help="Take this gene's mutation away.")] = None,
     restore: Annotated[list[str] | None, typer.Option(help="Take this gene's loss away.")] = None,
     file: File = None,
-    mutations: Mutations = None,
-    copy_number: CopyNumber = None,
-    traits: Traits = None,
     out: Out = None,
     figure: Figure = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Which predictions move if genes are mutated or lost. This rests on association. Options may be repeated."""
     from biovnn_core.explain.what_if import LOST, MUTATED, RESTORED, WILD_TYPE
 
     model = open_model(name)
-    samples = read_sample_file(model, file, sample, mutations=mutations, copy_number=copy_number, traits=traits)
+    samples = read_sample_file(model, file, sample, **reading)
     asked = {MUTATED: mutate, LOST: lose, WILD_TYPE: wild_type, RESTORED: restore}
     profile = model.profile(sample, samples)
     chart = views.bench.what_if(model, profile, {state: genes for state, genes in asked.items() if genes})

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from biovnn_core import views
 from biovnn_core.cli.cohorts import read_cohort_files
-from biovnn_core.cli.samples import CopyNumber, LengthBias, Mutations, Shrink, Tissue, Traits, read_sample_file
-from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart
+from biovnn_core.cli.samples import read_sample_file
+from biovnn_core.cli.shared import Figure, Name, Out, Reading, open_model, say, write_chart
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,12 +45,8 @@ def group(
     ] = None,
     out: Out = None,
     figure: Figure = None,
-    mutations: Mutations = None,
-    copy_number: CopyNumber = None,
-    traits: Traits = None,
-    tissue: Tissue = None,
-    length_bias: LengthBias = None,
-    shrink: Shrink = True,
+    *,
+    reading: Reading,
 ) -> None:
     """The dependencies that set one group of lines, or of your own samples, apart from another."""
     from biovnn_core.data.lines import read_names
@@ -58,8 +54,6 @@ def group(
     from biovnn_core.explain.groups import choose_group
 
     model = open_model(name)
-    options: dict[str, Any] = {"mutations": mutations, "copy_number": copy_number, "traits": traits}
-    options |= {"tissue": tissue, "length_bias": length_bias, "shrink": shrink}
     groups = read_groupings(model, None if files else metadata)
     if metadata and LISTED in groups and not (listed or lost or mutated or amplified):
         where = where or f"{LISTED}={YES}"
@@ -71,11 +65,11 @@ def group(
     if files:
         if within_lineage:
             raise InputError("--within-lineage is about cell lines. With --file, narrow the groups with --against.")
-        cohort, notes = read_cohort_files(model, files, metadata, **options), list[str]()
+        cohort, notes = read_cohort_files(model, files, metadata, **reading), list[str]()
         chart, table = views.cohorts.comparison(cohort, choice, against, drugs=views.cohorts.kinds(cohort)[0])
         chart = replace(chart, table=table)
     else:
-        read_sample_file(model, None, "", **options)  # Refuses the options that are about new samples.
+        read_sample_file(model, None, "", **reading)  # Refuses the options that are about new samples.
         chart, notes = views.groups.comparison(model, choice, against, groups, within_lineage=within_lineage)
     say("\n".join([*notes, f"{chart.title}.", chart.caption]))
     write_chart(model, chart, out, figure)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from biovnn_core.cli.shared import FigureFile
+from biovnn_core.cli.shared import FigureFile, Reading
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.paths import expand_home, models_dir, runs_dir
 
@@ -54,20 +54,28 @@ OUTPUTS_OF = {
     "export": {"file": _check_model_file_name},
     "cohort": {"out": _check_page_name},
 }
-# Each option's type, its help and its default.
-FIGURE_OPTIONS = {
-    "figure": (Path | None, "Also write the figure: .svg, .png, .pdf or offline .html.", None),
-    "width": (Literal["one-column", "two-column"], "The figure's width: 89 or 183 mm.", "two-column"),
-    "title": (bool, "Print the figure's title. It is always in the metadata.", True),
-    "source_line": (bool, "Print the line that names the model. It is always in the metadata.", True),
+# Each option's type, its default and its help.
+FIGURE_OPTIONS: dict[str, tuple[Any, object, str]] = {
+    "figure": (Path | None, None, "Also write the figure: .svg, .png, .pdf or offline .html."),
+    "width": (Literal["one-column", "two-column"], "two-column", "The figure's width: 89 or 183 mm."),
+    "title": (bool, True, "Print the figure's title. It is always in the metadata."),
+    "source_line": (bool, True, "Print the line that names the model. It is always in the metadata."),
+}
+READING_OPTIONS: dict[str, tuple[Any, object, str]] = {
+    "mutations": (list[Path] | None, None, "The samples' MAF, list of protein changes or 0/1 matrix. May be repeated."),
+    "copy_number": (Path | None, None, "The samples' copy number by gene, on any usual scale."),
+    "traits": (Path | None, None, "A table of the samples' traits, such as MSI."),
+    "tissue": (bool | None, None, "Whether they hold stroma and immune cells. By default, found out."),
+    "length_bias": (bool | None, None, "Whether values grow with gene length. By default, found out."),
+    "shrink": (bool, True, "Be less confident about samples from another platform."),
 }
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
     """The command, with ``~`` expanded in its paths, and refusing any output that would destroy or mislead."""
     checks = OUTPUTS | OUTPUTS_OF.get(command.__name__, {})
-    if "figure" in inspect.signature(command).parameters:
-        command = _with_figure_options(command)
+    command = _gathering(command, "figure", FIGURE_OPTIONS, _figure_file)
+    command = _gathering(command, "reading", READING_OPTIONS, _reading)
 
     @wraps(command)
     def run(**options: Any) -> None:
@@ -82,15 +90,28 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _with_figure_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command, with ``FIGURE_OPTIONS`` gathered into its ``figure``."""
+def _figure_file(figure: Path | None, width: str, title: bool, source_line: bool) -> FigureFile | None:
+    return FigureFile(figure, width, title, source_line) if figure else None
+
+
+def _reading(**options: Any) -> Reading:
+    return {name: value for name, value in options.items() if value not in (READING_OPTIONS[name][1], [])}
+
+
+def _gathering(
+    command: Callable[..., None], parameter: str, group: dict[str, tuple[Any, object, str]], make: Callable[..., object]
+) -> Callable[..., None]:
+    """The command with a ``group`` of options in place of this parameter, if it has it. ``make`` gives its value."""
+    if parameter not in inspect.signature(command).parameters:
+        return command
 
     @wraps(command)
-    def run(*, figure: Path | None, width: str, title: bool, source_line: bool, **options: Any) -> None:
-        command(figure=FigureFile(figure, width, title, source_line) if figure else None, **options)
+    def run(**options: Any) -> None:
+        gathered = make(**{name: options.pop(name) for name in group})
+        command(**options, **{parameter: gathered})
 
-    parameters = [each for each in inspect.signature(command).parameters.values() if each.name != "figure"]
-    for name, (kind, words, default) in FIGURE_OPTIONS.items():
+    parameters = [each for each in inspect.signature(command).parameters.values() if each.name != parameter]
+    for name, (kind, default, words) in group.items():
         option = Annotated[kind, typer.Option(help=words, dir_okay=False)]  # type: ignore[valid-type]
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=option))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

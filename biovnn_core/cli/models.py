@@ -138,10 +138,10 @@ def models() -> None:
 @app.command()
 def delete(name: Name) -> None:
     """Remove a stored model or a stopped run; a name that belongs to both is refused."""
-    from biovnn_core.runs.background import discard, runs
+    from biovnn_core.runs.background import discard, is_unfinished
     from biovnn_core.storage import store
 
-    has_run = name in [run.name for run in runs()]
+    has_run = is_unfinished(name)
     if has_run and store.exists(name):
         raise InputError(
             f"Both a model and an unfinished run are named {name!r}, so nothing was removed. "

@@ -7,7 +7,7 @@ import typer
 
 import biovnn_core
 from biovnn_core import views
-from biovnn_core.cli.shared import Figure, Name, Out, open_model, say, write_chart, write_matrix, write_table
+from biovnn_core.cli.shared import Figure, Name, Out, Reading, open_model, say, write_chart, write_matrix, write_table
 from biovnn_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,20 +17,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Sample = Annotated[str | None, typer.Option(help="A cell line by id or name, or a sample in --file.")]
 File = Annotated[Path | None, typer.Option(help="Expression of new samples, where --sample is one of them.")]
-Mutations = Annotated[
-    list[Path] | None, typer.Option(help="The samples' MAF, list of protein changes or 0/1 matrix. May be repeated.")
-]
-CopyNumber = Annotated[Path | None, typer.Option(help="The samples' copy number by gene, on any usual scale.")]
-Traits = Annotated[Path | None, typer.Option(help="A table of the samples' traits, such as MSI.")]
-Tissue = Annotated[
-    bool | None,
-    typer.Option("--tissue/--no-tissue", help="Whether they hold stroma and immune cells. By default, found out."),
-]
-LengthBias = Annotated[
-    bool | None,
-    typer.Option("--length-bias/--no-length-bias", help="Whether values grow with gene length. By default, found out."),
-]
-Shrink = Annotated[bool, typer.Option(help="Be less confident about samples from another platform.")]
 
 
 @app.command()
@@ -48,24 +34,12 @@ def predict(
         Path | None, typer.Option(help="Also write how much the folds disagree, in the same layout.")
     ] = None,
     findings: Annotated[Path | None, typer.Option(help="Also write what was found in each sample.")] = None,
-    mutations: Mutations = None,
-    copy_number: CopyNumber = None,
-    traits: Traits = None,
-    tissue: Tissue = None,
-    length_bias: LengthBias = None,
-    shrink: Shrink = True,
+    *,
+    reading: Reading,
 ) -> None:
     """Probabilities of dependency, or of sensitivity to a drug: a row per sample, a column per target."""
     model = open_model(name)
-    samples = model.read_samples(
-        *files,
-        mutations=mutations,
-        copy_number=copy_number,
-        traits=traits,
-        tissue=tissue,
-        length_bias=length_bias,
-        shrink=shrink,
-    )
+    samples = model.read_samples(*files, **reading)
     say("\n".join(views.readings.reading_notes(model, samples)))
     # A model without values refuses before anything is written.
     if effect:
@@ -87,27 +61,12 @@ def rank(
     drugs: Annotated[bool, typer.Option("--drugs", help="Rank the screened drugs, in place of the genes.")] = False,
     out: Out = None,
     figure: Figure = None,
-    mutations: Mutations = None,
-    copy_number: CopyNumber = None,
-    traits: Traits = None,
-    tissue: Tissue = None,
-    length_bias: LengthBias = None,
-    shrink: Shrink = True,
+    *,
+    reading: Reading,
 ) -> None:
     """One line's or sample's targets, the most unusual dependency first."""
     model = open_model(name)
-    samples = read_sample_file(
-        model,
-        file,
-        sample,
-        mutations=mutations,
-        copy_number=copy_number,
-        traits=traits,
-        tissue=tissue,
-        length_bias=length_bias,
-        shrink=shrink,
-    )
-    profile = model.profile(sample, samples)
+    profile = model.profile(sample, read_sample_file(model, file, sample, **reading))
     say(profile.label)
     write_chart(model, views.samples.ranking(model, profile, drugs=drugs), out, figure)
 
@@ -115,7 +74,7 @@ def rank(
 def read_sample_file(model: "Model", file: Path | None, sample: str, **options: Any) -> "Samples | None":
     """Read the file that a sample is in, if there is one, with ``read_samples``'s options, and say what was found."""
     if file is None:
-        if not options.pop("shrink", True) or any(value not in (None, []) for value in options.values()):
+        if options:
             raise InputError("Genotype, --tissue, --length-bias and --shrink are about new samples. Give their --file.")
         return None
     samples = model.read_samples(file, **options)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,6 +42,8 @@ class FigureFile:
 
 # A command with a ``figure`` of this type gets the options of ``guard.FIGURE_OPTIONS``.
 Figure = FigureFile | None
+# One with a ``reading`` gets ``guard.READING_OPTIONS``, as keywords of ``read_samples`` for those that were given.
+Reading = dict[str, Any]
 
 
 def say(message: str) -> None:

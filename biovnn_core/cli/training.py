@@ -116,23 +116,13 @@ def download(
 ) -> None:
     """Download a DepMap release, Reactome and DGIdb, and train on them."""
     from biovnn_core.datasets import downloads
-    from biovnn_core.runs.jobs import Job
+    from biovnn_core.runs.jobs import download_job
 
     say(downloads.download_table(release, copy_number=copy_number, drugs=drugs).to_string(index=False))
     if not yes:
         typer.confirm("Download these files?", default=True, abort=True, err=True)
     if then_train:
-        name = f"depmap-{release.upper()}"
-        _run(
-            Job(
-                name=name,
-                release=release,
-                with_copy_number=copy_number,
-                with_drugs=drugs,
-                device=device,
-                replace=replace,
-            )
-        )
+        _run(download_job(release, copy_number=copy_number, drugs=drugs, device=device, replace=replace))
         return
     with progress_bar() as progress:
         files = downloads.download_release(release, progress, copy_number=copy_number, drugs=drugs)

@@ -15,9 +15,9 @@ from biovnn_core.data.expression import read_expression
 from biovnn_core.data.features import EXPRESSION, Measurements
 from biovnn_core.data.genotype import as_list, read_genotype
 from biovnn_core.data.lines import find_lines, read_lines
-from biovnn_core.data.matrices import some
 from biovnn_core.data.outcomes import Outcome, read_dependency
 from biovnn_core.data.plausibility import refuse_calls, refuse_screen_as_expression, refuse_upside_down
+from biovnn_core.data.read_reports import some
 from biovnn_core.reference.knowledge import Reference, read_reference
 
 Table: TypeAlias = str | Path | pd.DataFrame

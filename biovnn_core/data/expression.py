@@ -8,9 +8,8 @@ import pandas as pd
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.anndata import refuse_single_cells
 from biovnn_core.data.grids import Data, check_shape
-from biovnn_core.data.matrices import ReadReport, read_annotated_matrix, repeated, some
-
-__all__ = ["Expression", "ReadReport", "read_expression"]
+from biovnn_core.data.matrices import read_annotated_matrix, repeated
+from biovnn_core.data.read_reports import ReadReport, some
 
 # Cytosolic ribosomal proteins and a few other genes that every human cell expresses strongly.
 _ABUNDANT = r"RP[LS](\d+A?|P[012])|ACTB|ACTG1|GAPDH|EEF1A1|EEF2|PPIA|UBC|TPT1|HSP90AB1|NPM1|ENO1"

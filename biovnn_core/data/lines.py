@@ -10,7 +10,8 @@ import pandas as pd
 from biovnn_core.common.errors import InputError, unknown
 from biovnn_core.data.grids import MAX_GENES
 from biovnn_core.data.headers import plain
-from biovnn_core.data.matrices import repeated, some
+from biovnn_core.data.matrices import repeated
+from biovnn_core.data.read_reports import some
 from biovnn_core.io.sources import Source, name_of
 from biovnn_core.io.tables import read_rows, read_table, with_index
 

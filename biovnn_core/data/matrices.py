@@ -16,8 +16,6 @@ from biovnn_core.data.read_reports import ReadReport, some
 from biovnn_core.data.sample_lists import samples_in_columns, samples_in_rows
 from biovnn_core.reference.genes import Match, date_candidates, identify
 
-__all__ = ["ReadReport", "read_annotated_matrix", "read_matrix", "repeated", "some"]
-
 MIN_KNOWN_SHARE = 0.1
 MAX_ANNOTATIONS = 100
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.data.matrices import ReadReport, read_matrix
+from biovnn_core.data.matrices import read_matrix
+from biovnn_core.data.read_reports import ReadReport
 from biovnn_core.io.sources import Source
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.data.matrices import some
 from biovnn_core.data.outcomes import Outcome
+from biovnn_core.data.read_reports import some
 
 # Core subunits of the ribosome, the proteasome, RNA polymerase II and the spliceosome: every line needs them.
 CORE_ESSENTIAL = re.compile(r"RP[LS]([3-9]|1[1-9])A?|PSM[AB][1-7]|POLR2[A-I]|SF3[AB][1-3]|SNRP[DEFG][1-3]?")

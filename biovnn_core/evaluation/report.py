@@ -48,7 +48,7 @@ class Evaluation:
     @property
     def class_cut(self) -> int:
         """The lines that a target needs in each class to be scored."""
-        return _class_cut(self.genes["rarer_class"].to_numpy())
+        return class_cut_for(self.genes["rarer_class"].to_numpy())
 
     @property
     def scope(self) -> str:
@@ -111,7 +111,7 @@ def evaluate(
 
     genes = pd.DataFrame({"dependent": dependent, "nondependent": nondependent}, index=calls.columns)
     genes["rarer_class"] = np.minimum((screened == 1).sum(), (screened == 0).sum())
-    genes["scored"] = (genes["rarer_class"] >= _class_cut(genes["rarer_class"].to_numpy())) & ~np.isnan(model.value)
+    genes["scored"] = (genes["rarer_class"] >= class_cut_for(genes["rarer_class"].to_numpy())) & ~np.isnan(model.value)
     genes["auroc"] = model.value
     genes["auroc_low"], genes["auroc_high"] = interval(model.value, replication * model.variance, rarer)
     genes["auprc"] = auprc
@@ -151,5 +151,6 @@ def evaluate(
     return evaluation if has_lineage.any() else without_lineage(evaluation)
 
 
-def _class_cut(rarer: np.ndarray) -> int:
+def class_cut_for(rarer: np.ndarray) -> int:
+    """The lines that a target needs in each class to be scored, given each target's rarer class."""
     return next((cut for cut in CLASS_CUTS if (rarer >= cut).any()), CLASS_CUTS[-1])

@@ -16,7 +16,7 @@ from biovnn_core.data.ranks import match_distribution
 from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.evaluation import baselines
 from biovnn_core.evaluation.metrics import gene_auroc, pooled
-from biovnn_core.evaluation.report import CLASS_CUTS, Evaluation, evaluate, with_lineage
+from biovnn_core.evaluation.report import Evaluation, class_cut_for, evaluate, with_lineage
 from biovnn_core.model.model import Model
 from biovnn_core.model.outputs import mean_probability
 
@@ -64,8 +64,7 @@ def fold_scores(model: Model, calls: pd.DataFrame | None = None) -> pd.DataFrame
     rarer = np.minimum((labels == 1).sum(axis=0), (labels == 0).sum(axis=0))
     is_drug, scored = calls.columns.isin(model.measured.drugs), np.zeros(len(rarer), bool)
     for screen in (is_drug, ~is_drug):
-        cut = next((cut for cut in CLASS_CUTS if (rarer[screen] >= cut).any()), CLASS_CUTS[-1])
-        scored |= screen & (rarer >= cut)
+        scored |= screen & (rarer >= class_cut_for(rarer[screen]))
     folds = _folds_of(model, calls.index)
     rows = [
         _scores(predicted[folds == fold], labels[folds == fold], scored, is_drug) for fold in range(len(model.networks))

@@ -99,7 +99,7 @@ def _sums(values: np.ndarray, dependent: np.ndarray, is_yes_or_no: bool) -> np.n
     centred = (filled - mean.astype(np.float32)) * known
     # The ranks of 0 and 1 lie half the lines apart, so they need no sorting.
     if is_yes_or_no:
-        ranked = centred * (lines / 2).astype(np.float32)
+        ranked = (filled * lines.astype(np.float32) - filled.sum(axis=0)) / 2 * known
     else:
         ranked = (ranks(np.where(known, values, np.inf)) - (lines + 1).astype(np.float32) / 2) * known
     label_variance = pairs / lines / (lines - 1).clip(min=1)

@@ -8,7 +8,10 @@ from scipy import sparse, special
 
 from biovnn_core.architectures.base import OUTSIDE
 from biovnn_core.common.errors import InputError
+from biovnn_core.data.features import Feature
+from biovnn_core.explain.answer import firm_drivers
 from biovnn_core.explain.cache import cached
+from biovnn_core.explain.features import feature_values, is_yes_or_no
 from biovnn_core.explain.lines import lineages
 from biovnn_core.explain.pathways import members, pathway_table
 from biovnn_core.explain.random_sets import held_out_contributions
@@ -28,7 +31,8 @@ RANDOM_SETS, LARGEST_DRAWN = 4000, 300
 def rank_pathways(model: Model, gene: str, *, seeds: list[Model] | None = None) -> pd.DataFrame:
     """Rank all pathways for a target, best first.
 
-    A gene's gain is the covariance of its contribution with the held-out labels, within lineages. Without its
+    A gene's gain is the covariance of its contribution with the held-out labels, within lineages and within the
+    mutations and traits that are its drivers. Without its
     strongest gene, a pathway must pass two tests: its genes gain more than random genes do, and their summed
     contribution tells dependent lines from the others of their lineage.
 
@@ -68,8 +72,7 @@ def _ranking(model: Model, gene: str) -> pd.DataFrame:
     table, holds, target = pathway_table(model, gene), members(model), model.target_position(gene)
     # Most genotype has no weight at all, so it is no match for random genes. It competes as drivers.
     holds = holds[:, : model.blueprint.expressed]
-    known = lineages(model)
-    strata = np.zeros(len(model.lines)) if known is None else pd.factorize(known, use_na_sentinel=False)[0]
+    strata = _strata(model, gene)
     folds = [
         (values[:, : holds.shape[1]], dependent, strata[fold.rows])
         for fold, (values, dependent) in zip(model.held_out(target), held_out_contributions(model, target), strict=True)
@@ -105,6 +108,15 @@ def _ranking(model: Model, gene: str) -> pd.DataFrame:
         fold_agreement=_agreement(pd.DataFrame(against_genes[:, 1:], table.index).where(is_tested, axis=0)),
     )
     return table.sort_values("evidence", ascending=False, kind="stable")
+
+
+def _strata(model: Model, gene: str) -> np.ndarray:
+    """A number shared by the lines of one lineage that have the same of the mutations and traits that are drivers."""
+    found = firm_drivers(model, gene) if model.has_drivers and model.genotype_kinds else []
+    firm = [Feature(*driver.causes[0][:2]) for driver in found]
+    held = [lineages(model), *(feature_values(model, each) for each in firm if is_yes_or_no(model, each))]
+    table = pd.DataFrame(dict(enumerate(held)), model.lines.index)
+    return table.groupby(list(table), dropna=False).ngroup().to_numpy()
 
 
 def _within(dependent: np.ndarray, groups: np.ndarray) -> np.ndarray:

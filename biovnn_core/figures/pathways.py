@@ -86,9 +86,10 @@ def pathway_ranking(table: pd.DataFrame, gene: str, *, own: str = "", count: int
 
     return Chart(
         f"{gene}: pathways ranked by evidence",
-        f"{verdict}. The evidence is that a pathway helps on held-out lines beyond random genes, lineage and its "
-        "single strongest gene, so a cause of one gene does not show here. Each bar names its leading genes, and "
-        f"(+n) counts further pathways that rest on the same genes. • marks those that hold {own or gene}.",
+        f"{verdict}. The evidence is that a pathway helps on held-out lines beyond random genes, lineage, any "
+        "driver mutation and its single strongest gene, so a cause of one gene does not show here. Each bar names its "
+        "leading genes, and (+n) counts further pathways that rest on the same genes. "
+        f"• marks those that hold {own or gene}.",
         drawn([text(name, width=70) for name in names]),
         table,
         for_print=for_print,

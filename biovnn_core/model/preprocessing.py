@@ -11,8 +11,8 @@ from torch import Tensor
 from biovnn_core.common.threads import CORES, share_out
 from biovnn_core.data.expression import Expression
 from biovnn_core.data.features import EXPRESSION, KINDS, Feature, Measurements
-from biovnn_core.data.matrices import ReadReport
 from biovnn_core.data.ranks import match_distribution, percentiles, reference_lines
+from biovnn_core.data.read_reports import ReadReport
 from biovnn_core.model.corrections.corrector import Corrector, Finding, Overrule
 
 # More samples than this are worth sharing among the cores.

@@ -59,6 +59,16 @@ def runs() -> list[Run]:
     return [_run(name) for name in names if store.NAME.fullmatch(name)]
 
 
+def is_unfinished(name: str) -> bool:
+    """Whether a run has this name."""
+    return name in [run.name for run in runs()]
+
+
+def is_taken(name: str) -> bool:
+    """Whether a model or a run has this name."""
+    return store.exists(name) or is_unfinished(name)
+
+
 def cancel(name: str) -> None:
     """Stop a run within a second. Its checkpoints stay."""
     if run_folder(name).is_dir():

@@ -96,6 +96,18 @@ def _with_paths(value: object, change: Callable[[Path], object]) -> object:
     return change(value) if isinstance(value, Path) else value
 
 
+def download_job(release: str, *, copy_number: bool, drugs: bool, device: str, replace: bool = False) -> Job:
+    """Fetch a DepMap release, and train a model that is named after it."""
+    return Job(
+        name=f"depmap-{release.upper()}",
+        release=release,
+        with_copy_number=copy_number,
+        with_drugs=drugs,
+        device=device,
+        replace=replace,
+    )
+
+
 def demo_job(name: str = DEMO, *, replace: bool = False) -> Job:
     """The model that the dashboard opens on until there is a real one."""
     return Job(name=name, settings=Settings(targets="all"), simulated=True, replace=replace)

@@ -55,7 +55,7 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         "predictions": model.predictions.to_numpy(),
     }
     for name, array in arrays.items():
-        yield f"{name}.safetensors", _packed({name: torch.from_numpy(np.require(array, requirements="CW"))})
+        yield f"{name}.safetensors", _packed({name: torch.from_numpy(np.require(array, requirements=["C", "W"]))})
     for number, network in enumerate(model.all_networks):
         yield f"network-{number}.safetensors", _packed(network.state_dict())
     tables = {"lines": model.lines, "reactions": model.reactions, "drugs": model.drugs, **vars(model.evaluation)}

@@ -16,7 +16,7 @@ from biovnn_core.common.progress import OnProgress, Progress, quiet
 from biovnn_core.common.settings import Settings
 from biovnn_core.data.cohort import Cohort
 from biovnn_core.data.features import EXPRESSION
-from biovnn_core.data.matrices import some
+from biovnn_core.data.read_reports import some
 from biovnn_core.data.replicates import related_sets, replicate_sets
 from biovnn_core.model.dataset import Dataset
 from biovnn_core.model.manifest import FORMAT, Manifest

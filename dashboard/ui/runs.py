@@ -10,7 +10,7 @@ from biovnn_core.figures.performance import loss_chart
 from biovnn_core.io.sources import Upload
 from biovnn_core.model.manifest import SIMULATED_NOTICE
 from biovnn_core.runs import background
-from biovnn_core.runs.jobs import Job, read_job
+from biovnn_core.runs.jobs import Job, download_job, read_job
 from biovnn_core.storage import store
 from biovnn_core.training.devices import choose_device, device_names
 
@@ -40,22 +40,12 @@ def download_form() -> None:
     copy_number = has_copy_number(release) and st.checkbox("Take copy number too (1.4 GB)")
     drugs = st.checkbox("Predict drugs too, from PRISM's screen (264 MB)")
     st.table(download_table(release, copy_number=copy_number, drugs=drugs).map(plain), hide_index=True)
-    name = f"depmap-{release}"
-    is_taken = store.exists(name) or name in [run.name for run in background.runs()]
-    replace = is_taken and st.checkbox(REPLACE, help=f"The model will be named {name}.")
+    job = download_job(release, copy_number=copy_number, drugs=drugs, device=device)
+    replace = background.is_taken(job.name) and st.checkbox(REPLACE, help=f"The model will be named {job.name}.")
     notice = st.container()
     if st.button("Download and train", type="primary"):
         with notice, refusals():
-            start(
-                Job(
-                    name=name,
-                    release=release,
-                    with_copy_number=copy_number,
-                    with_drugs=drugs,
-                    device=device,
-                    replace=replace,
-                )
-            )
+            start(job.model_copy(update={"replace": replace}))
 
 
 def pick_device() -> str:

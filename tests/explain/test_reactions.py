@@ -66,6 +66,7 @@ def test_genes_with_only_idle_genotype_are_not_counted_as_unimportant(genotyped_
     unmeasured = sorted(cohort.reference.hierarchy.genes["root"] - set(cohort.expression))[:400]
     calls = np.random.default_rng(0).random((len(cohort.expression), len(unmeasured))) < 0.2
     mutations = pd.DataFrame(calls, cohort.expression.index, unmeasured).astype("float32")
+    mutations[unmeasured[0]] = cohort.dependency.calls["KRAS"]
     model = biovnn.train(replace(cohort, genotype={"mutation": mutations}), biovnn.Settings(targets="all", folds=2))
     kept = set(model.blueprint.genes) & set(unmeasured)
     pathway = max(model.hierarchy.ids[:-1], key=lambda key: len(model.hierarchy.genes[key] & kept))

@@ -169,6 +169,22 @@ def test_a_state_of_one_dimension_gets_two_density_curves(cohort):
     assert "only through CDK6" in chart.caption
 
 
+def test_a_pathway_that_only_mirrors_a_driver_mutation_does_not_pass(cohort, simulation):
+    genes = cohort.expression.columns.intersection(
+        list(cohort.reference.hierarchy.genes[simulation.truth.at["ITGAV", "pathway"]])
+    )
+    level = cohort.expression[genes].sum(axis=1)
+    mutated = (level > level.median()).to_frame("KRAS").astype("float32")
+    calls = mutated.loc[cohort.dependency.values.index]
+    calls = calls.mask(np.random.default_rng(0).random(calls.shape) < 0.1, 1 - calls)
+    typed = replace(cohort, dependency=Outcome(calls, "call"), genotype={MUTATION: mutated})
+    with_it, without = (
+        biovnn.train(each, biovnn.Settings(targets="all")) for each in (typed, replace(typed, genotype={}))
+    )
+    assert biovnn.rank_pathways(without, "KRAS")["q"].min() < 0.05
+    assert biovnn.rank_pathways(with_it, "KRAS")["q"].min() > 0.1
+
+
 def test_features_alone_agree_with_scipy_and_a_lineage_marker_fails_within_lineages(typed):
     tests, calls = biovnn.feature_tests(typed, "BRAF"), typed.measured.calls["BRAF"]
     marker = tests.iloc[0]

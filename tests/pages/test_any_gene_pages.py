@@ -3,40 +3,31 @@
 from dataclasses import replace
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import biovnn_core as biovnn
-from biovnn_core.common.paths import APP
+from tests.page import show
 
 
-@pytest.fixture
-def show(genotyped):
+@pytest.fixture(autouse=True)
+def stored(genotyped):
     screen = genotyped.dataset.screen
     screen = replace(screen, values=screen.values.assign(TP53=screen.values["BRAF"] * 0.4))
     biovnn.save(replace(genotyped, dataset=replace(genotyped.dataset, screen=screen)), "m")
 
-    def run(page, **address):
-        app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120).switch_page(f"../pages/{page}.py")
-        app.query_params.update(address)
-        assert not app.run().exception
-        return app
 
-    return run
-
-
-def test_a_gene_that_is_no_target_opens_and_other_pages_give_the_same_reason(show):
+def test_a_gene_that_is_no_target_opens_and_other_pages_give_the_same_reason():
     app = show("gene", gene="p53")
     assert any("no line depends on TP53" in text.value for text in app.markdown)
     assert app.dataframe[1].value["gene"].iloc[0] == "BRAF"
     assert "no line depends on TP53" in show("hierarchy", gene="p53").warning[-1].value
 
 
-def test_a_target_has_a_panel_and_codependent_genes(show):
+def test_a_target_has_a_panel_and_codependent_genes():
     assert "mutated" in set(show("gene", gene="BRAF", view="next").dataframe[0].value["BRAF mutation"])
     assert show("gene", gene="BRAF", view="codependent").dataframe[0].value["gene"].iloc[0] == "TP53"
 
 
-def test_a_loss_typed_on_a_line_s_page_moves_its_target(show, genotyped):
+def test_a_loss_typed_on_a_line_s_page_moves_its_target(genotyped):
     line = (genotyped.dataset.measurements["mutation"]["SMARCA4"] == 0).idxmax()
     app = show("cell_line", line=line, what_if="yes")
     app.text_input(key="pick_lose").set_value("smarca4").run()

@@ -1,14 +1,10 @@
 """The cohort's tabs on My samples."""
 
-from streamlit.testing.v1 import AppTest
-
-from biovnn_core.common.paths import APP
+from tests.page import show
 
 
 def test_every_tab_shows_and_the_place_is_kept(stocked, cohort):
-    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120)
-    app.query_params["model"] = "additive"
-    app.switch_page("../pages/samples.py").run()
+    app = show("samples", model="additive")
     calls = cohort.dependency.calls.head(30)
 
     def titles():

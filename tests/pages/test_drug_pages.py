@@ -4,24 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from biovnn_core.common.paths import APP
 from biovnn_core.common.settings import Settings
 from biovnn_core.datasets.demo_drugs import add_drugs
 from biovnn_core.model.gene_drugs import DRUG_NOTICE
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
+from tests import page as pages
 
 DRUG = "Simulated CDK4 inhibitor"
 
 
 def show(page, **address):
-    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120)
-    app.switch_page(f"../pages/{page}.py")
-    app.query_params.update(address)
-    app.run()
-    assert not app.exception and not app.error, (page, address)
+    app = pages.show(page, **address)
+    assert not app.error, (page, address)
     return app
 
 

@@ -3,19 +3,11 @@
 from unittest.mock import MagicMock
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import biovnn_core as biovnn
-from biovnn_core.common.paths import APP
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import read_job, run_job
-
-
-def show(page, **address):
-    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120).switch_page(f"../pages/{page}.py")
-    app.query_params.update(address)
-    assert not app.run().exception
-    return app
+from tests.page import show
 
 
 @pytest.mark.parametrize(

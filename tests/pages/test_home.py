@@ -3,7 +3,7 @@
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import PAPER_DEMO, read_job
 from biovnn_core.storage import store
-from tests.pages.test_pages import show, words
+from tests.page import show, words
 
 
 def test_one_click_starts_the_papers_network(stocked):

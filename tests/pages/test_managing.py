@@ -1,30 +1,17 @@
 """Starting, watching and deleting, without a browser."""
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from biovnn_core.common.errors import InputError
-from biovnn_core.common.paths import APP
 from biovnn_core.common.settings import Settings
 from biovnn_core.runs import background
 from biovnn_core.runs.jobs import Job, read_job, run_job
 from biovnn_core.storage import store
 from biovnn_core.storage.archive import export_model
 from biovnn_core.training.pipeline import train
+from tests.page import show, words
 
 pytestmark = pytest.mark.usefixtures("stocked")
-
-
-def show(page, **address):
-    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120)
-    app.switch_page(f"../pages/{page}.py")
-    app.query_params.update(address)
-    assert not app.run().exception
-    return app
-
-
-def words(elements):
-    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
 
 
 def named(widgets, label):

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from streamlit.testing.v1 import AppTest
 
-from biovnn_core.common.paths import APP
 from biovnn_core.common.settings import Settings
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
+from tests.page import show
 
 
 def said(elements):
@@ -20,7 +19,7 @@ def test_findings_can_be_overruled_and_genotype_added(cohort):
     calls = np.random.default_rng(0).random((260, 3)) < 0.3
     mutations = pd.DataFrame(calls, cohort.expression.index, ["KRAS", "TP53", "BRAF"], "float32")
     store.save(train(replace(cohort, genotype={"mutation": mutations}), Settings(targets="all", folds=2)), "typed")
-    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120).switch_page("../pages/samples.py").run()
+    app = show("samples")
 
     def upload(box, name, table):
         app.file_uploader[box].set_value([(name, table.to_csv().encode(), "text/csv")]).run()

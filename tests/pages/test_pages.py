@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import biovnn_core as biovnn
 from biovnn_core.common.paths import APP
@@ -15,6 +14,7 @@ from biovnn_core.data.outcomes import Outcome
 from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.storage import store
 from biovnn_core.training.pipeline import train
+from tests.page import show, words
 
 VIEWS = [
     ("home", {}),
@@ -37,19 +37,6 @@ VIEWS = [
     *(("models", {"view": view, "scan": "yes"}) for view in ("performance", "controls", "scans", "provenance")),
     *(("training", {"data": data}) for data in ("download", "files", "simulated")),
 ]
-
-
-def show(page, **address):
-    app = AppTest.from_file(APP.with_name("frame.py"), default_timeout=120)
-    app.switch_page(f"../pages/{page}.py")
-    app.query_params.update(address)
-    app.run()
-    assert not app.exception, (page, address, app.exception[0].message, app.exception[0].stack_trace[-2:])
-    return app
-
-
-def words(elements):
-    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
 
 
 def test_no_page_is_left_out():

@@ -13,6 +13,7 @@ from biovnn_core.evaluation.report import UNTESTED
 from biovnn_core.model.dataset import SEEN
 from biovnn_core.numerics import ridge
 from biovnn_core.storage import store
+from biovnn_core.training import fitting
 from biovnn_core.training.pipeline import train
 
 
@@ -93,6 +94,12 @@ def test_with_fewer_anchors_than_lines_accuracy_holds_and_models_of_either_kind_
     samples = genotyped.expression.tail(20)
     np.testing.assert_allclose(exact.predict(samples), genotyped.predict(samples), atol=1e-6)
     assert (anchored.predict(samples) - exact.predict(samples)).abs().mean(axis=None) < 0.04
+
+
+def test_folds_that_run_side_by_side_give_the_same_model(additive, cohort, monkeypatch):
+    monkeypatch.setattr(fitting, "CORES", 1 if fitting.CORES > 1 else 3)
+    again = train(cohort, additive.manifest.settings, device="cpu")
+    np.testing.assert_allclose(again.predictions, additive.predictions, atol=2e-3)
 
 
 def test_calibration_recovers_known_weights():

@@ -130,8 +130,10 @@ class Evidence:
         )
         set_odds[rows[gives_way], places[gives_way]] = -torch.inf
         listed = [(columns, count + sets), (factors, set_factors.gather(1, sets)), (column_odds, set_odds)]
-        both = (torch.cat(halves, dim=1) for halves in listed)
-        return Weighing(direction, total, lines, skewness, set_factors, *both, cosines, member_cosines)
+        shortlist, factors, log_odds = (torch.cat(halves, dim=1) for halves in listed)
+        return Weighing(
+            direction, total, lines, skewness, set_factors, shortlist, factors, log_odds, cosines, member_cosines
+        )
 
     def log_factors(self, weighing: Weighing, shortlist: Tensor) -> Tensor:
         """What a weighing says of the candidates that another one has shortlisted."""

@@ -149,15 +149,6 @@ def with_zero(parameters: Tensor) -> Tensor:
     return pad(parameters.detach(), (0, 1))
 
 
-def workspace(size: int, *, like: Tensor) -> Tensor:
-    """A large vector that is not initialised."""
-    if like.device.type != "cpu":
-        return like.new_empty(size)
-    # NumPy asks Linux for huge pages, which are several times quicker to touch for the first time.
-    memory = torch.from_numpy(np.empty(size * like.itemsize + 64, np.uint8))
-    return memory[-memory.data_ptr() % 64 :][: size * like.itemsize].view(like.dtype)
-
-
 def _readers(wiring: Wiring) -> tuple[list[Positions], list[Positions], list[Positions]]:
     """For each pathway: the weights on its units, its parents' units, and its places as a reader."""
     pathways = range(len(wiring.widths))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from biovnn_core.architectures.paper.blocks import Layout, with_zero, workspace
+from biovnn_core.architectures.paper.blocks import Layout, with_zero
 from biovnn_core.architectures.paper.cases import Cases, find_cases
 from biovnn_core.architectures.paper.learning import Statistics
 from biovnn_core.architectures.paper.mish import mish, mish_backward_
@@ -17,7 +17,7 @@ TARGETS_AT_ONCE = 512
 # With fewer lines at once, the matrix products are too thin to be quick.
 LEAST_LINES = 32
 # How many numbers the table of the cases' terms may hold.
-CPU_TABLE_SIZE = 2**25
+CPU_TABLE_SIZE = 2**26
 GPU_TABLE_SIZE = 2**28
 # Where a pre-activation's squared change is below this, its secant is mostly rounding error.
 TANGENT_WEIGHT = 1e-7
@@ -84,7 +84,7 @@ class Inference:
             for start in range(0, len(scores), step):
                 lines = scores[start : start + step]
                 if len(memory) < rows * len(lines):
-                    memory = workspace(rows * len(lines), like=scores)
+                    memory = scores.new_empty(rows * len(lines))
                 table = memory[: rows * len(lines)].view(rows, len(lines))
                 self._fill(table, cases, lines)
                 logits[start : start + step, targets] = table[logit_rows].T

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from biovnn_core.architectures.paper.blocks import Layout, with_zero, workspace
+from biovnn_core.architectures.paper.blocks import Layout, with_zero
 from biovnn_core.architectures.paper.mish import mish, mish_backward_
 from biovnn_core.architectures.paper.pairs import AUXILIARY_WEIGHT, NORM_EPSILON, NORM_MOMENTUM, Batch
 from biovnn_core.architectures.paper.wiring import Wiring
@@ -52,7 +52,7 @@ class Backpropagation:
         layout, pairs = self.layout, len(batch.lines)
         size = sum(self.rows) * pairs
         if len(self.memory) < size:
-            self.memory = workspace(size, like=self.scores)
+            self.memory = self.scores.new_empty(size)
         self.values, self.errors, *self.scratch = self.memory[:size].view(-1, pairs).split(self.rows)
         weights = with_zero(parameters)
         parts = self.wiring.split(weights[:-1])

@@ -103,6 +103,10 @@ def session(name: str) -> dict[str, float]:
                 with timed(switch), tab.acting():
                     tab.page.get_by_text(switch).click()
             tab.visit("Hierarchy")
+            tab.pick("Gene", genes[0], f"gene={genes[0]}")
+            with timed("colour by separation"):
+                tab.press("Separation")
+            tab.press("Evidence")
             for pathway in top[:3]:
                 tab.press("Top level")
                 tab.node("graph_1", pathway)

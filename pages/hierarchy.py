@@ -5,7 +5,7 @@ import streamlit as st
 from biovnn_core import views
 from biovnn_core.explain.lines import extreme_lines
 from biovnn_core.explain.pathways import own_pathways
-from biovnn_core.explain.separation import separation
+from biovnn_core.explain.ranking import pathway_evidence
 from biovnn_core.figures.hierarchy import with_ancestors
 from biovnn_core.reference.hierarchy import ROOT
 
@@ -13,6 +13,7 @@ from ui import address, models, parts, pickers
 from ui.messages import plain
 
 SCOPES = {"graph": "Whole graph", "own": "The gene's pathways", "top": "Top level", "all": "Full list"}
+COLOURS = {"evidence": "Evidence", "separation": "Separation", "state": "State", "contribution": "Contribution"}
 
 model = models.current()
 hierarchy = model.hierarchy
@@ -20,18 +21,16 @@ left, right = st.columns([1, 3])
 with left:
     gene = pickers.gene(model)
 with right:
-    listed = list(separation(model, gene, within=None).sort_values(["own", "separation"], ascending=False).index)
+    listed = list(pathway_evidence(model, gene).index)
     best_leaf = next((key for key in listed if not hierarchy.children[key]), ROOT)
     pathway = pickers.pathway(model, listed, default=best_leaf, label="Find a pathway")
 pickers.verdict(model, gene)
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     scope = address.view("Show", "show", SCOPES)
-    colour = address.view(
-        "Colour by", "colour", {"separation": "Separation", "state": "State", "contribution": "Contribution"}
-    )
+    colour = address.view("Colour by", "colour", COLOURS)
 
 lines = []
-if colour != "separation":
+if colour in ("state", "contribution"):
     (highest, lowest), (left, right) = extreme_lines(model, gene), st.columns(2)
     with left:
         lines.append(model.profile(pickers.line(model, default=highest)))

@@ -143,6 +143,16 @@ class Driver:
     link_weights: Tensor
 
 
+class Contributions(NamedTuple):
+    """Each feature's share of some lines' log-odds, as a weight for each feature times ``levels``, features × lines.
+
+    A weight is positive where more of the feature raises the prediction, and 0 where it never reaches it.
+    """
+
+    weights: Tensor
+    levels: Tensor
+
+
 def moments(columns: Tensor) -> tuple[Tensor, Tensor]:
     """Each column's mean and deviation over the lines that have it. A constant one gets a deviation of 1."""
     mean = columns.nanmean(0).nan_to_num_()
@@ -240,7 +250,10 @@ class Network(nn.Module):
         """Each link's share of the log-odds, lines × links. With the baseline, they sum to the log-odds."""
         raise NotImplementedError
 
-    def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
-        """Link contributions summed by gene, lines × features."""
-        links = self.link_contributions(expression, target)
-        return links.new_zeros(expression.shape).index_add_(1, self.link_feature, links)
+    def contributions(self, expression: Tensor, target: int) -> Contributions:
+        """Link contributions summed by feature."""
+        links = self.link_contributions(expression, target).T
+        shares = links.new_zeros(expression.shape[::-1]).index_add_(0, self.link_feature, links)
+        trend = (expression - self.mean).nan_to_num_().T.mul_(shares - shares.mean(1, keepdim=True)).sum(1)
+        weights = torch.where(trend < 0, -1.0, 1.0) * shares.any(1)
+        return Contributions(weights, shares.mul_(weights[:, None]))

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import pandas as pd
+import torch
 
 from biovnn_core.architectures.base import LINEAGE, PATHWAY, Driver
 from biovnn_core.data.features import COPY_NUMBER, MUTATION, Feature
 from biovnn_core.explain.drivers import LIKELY, carriers, cause_name, direction, drivers, final_drivers, same_driver
 from biovnn_core.explain.features import feature_values, is_yes_or_no
+from biovnn_core.explain.held_out import held_out
 from biovnn_core.explain.lines import line_predictions
 from biovnn_core.explain.terms import terms_of
 from biovnn_core.model.model import Model
@@ -148,8 +150,8 @@ def held_out_scores(model: Model, gene: str, row: int) -> pd.DataFrame:
     Lines are left out if their fold did not find the driver.
     """
     target, found, scores = model.target_position(gene), final_drivers(model, gene), dict[str, float]()
-    for network, rows, inputs, _ in model.held_out(target):
-        if weights := [each.feature_weights for each in network.drivers(target) if same_driver(each, found) == row]:
-            total = sum(network.weighted_sum(inputs, each) for each in weights)
-            scores |= dict(zip(model.lines.index[rows], total.tolist(), strict=True))  # type: ignore[union-attr]
+    for fold in held_out(model, target):
+        if same := [each for each in fold.network.drivers(target) if same_driver(each, found) == row]:
+            total = fold.weighted_sum(torch.stack([each.feature_weights for each in same]).sum(0))
+            scores |= dict(zip(model.lines.index[fold.rows], total.tolist(), strict=True))
     return line_predictions(model, gene).assign(score=pd.Series(scores, dtype=float)).dropna(subset="score")

@@ -8,6 +8,7 @@ from biovnn_core.architectures.base import LINEAGE, PATHWAY, Cause, Driver
 from biovnn_core.data.features import Feature
 from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.cache import cached
+from biovnn_core.explain.held_out import held_out
 from biovnn_core.model.model import Model
 
 COLUMNS = ["kind", "id", "name", "direction", "probability", "alternatives", "genes", "effect", "folds", "auroc_gain"]
@@ -42,7 +43,7 @@ def drivers(model: Model, gene: str) -> pd.DataFrame:
     0  SMARCA4         -1          1.0
     """
     found = final_drivers(model, gene)
-    folds, gains = _held_out(model, model.target_position(gene), found)
+    folds, gains = _support(model, model.target_position(gene), found)
     rows = [
         (
             *driver.causes[0][:2],
@@ -107,19 +108,19 @@ def same_driver(driver: Driver, among: list[Driver]) -> int | None:
     return int(np.argmax(shared)) if any(shared) else None
 
 
-def _held_out(model: Model, target: int, found: list[Driver]) -> tuple[np.ndarray, np.ndarray]:
+def _support(model: Model, target: int, found: list[Driver]) -> tuple[np.ndarray, np.ndarray]:
     """How many folds have each driver, and the AUROC that their held-out lines lose without it."""
-    counts, folds = np.zeros(len(found), int), list(model.held_out(target))
+    counts, folds = np.zeros(len(found), int), held_out(model, target)
     if not found or not folds:
         return counts, np.full(len(found), np.nan)
     scores = []
-    for network, _, inputs, _ in folds:
+    for fold in folds:
         # The last column keeps every driver.
-        log_odds = network(inputs, target)[:, None].repeat(1, len(found) + 1)
-        matches = [(same_driver(driver, found), driver) for driver in network.drivers(target)]
+        log_odds = fold.log_odds()[:, None].repeat(1, len(found) + 1)
+        matches = [(same_driver(driver, found), driver) for driver in fold.network.drivers(target)]
         for place, driver in matches:
             if place is not None:
-                log_odds[:, place] -= network.weighted_sum(inputs, driver.feature_weights)
+                log_odds[:, place] -= fold.weighted_sum(driver.feature_weights)
         counts[list({place for place, _ in matches if place is not None})] += 1
         scores.append(log_odds)
     labels = np.concatenate([fold.dependent for fold in folds])[:, None].repeat(len(found) + 1, axis=1)

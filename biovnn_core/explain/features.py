@@ -8,6 +8,7 @@ import pandas as pd
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, TRAIT, Feature
 from biovnn_core.explain.cache import cached
+from biovnn_core.explain.held_out import held_out
 from biovnn_core.explain.lines import line_predictions
 from biovnn_core.model.model import Model
 from biovnn_core.reference.genes import approved, find_gene
@@ -57,15 +58,10 @@ def feature_importance(model: Model, gene: str) -> pd.DataFrame:
     ``importance`` is its mean absolute contribution to the target's log-odds over held-out lines, and
     ``direction`` is 1 where more of it raises the prediction and -1 where it lowers it.
     """
-    target = model.target_position(gene)
-    size, covariance = np.zeros((2, len(model.blueprint.features)))
-    lines = 0
-    for network, rows, inputs, _ in model.held_out(target):
-        contributions = network.gene_contributions(inputs, target)
-        covariance += (inputs - network.mean).nan_to_num_().mul_(contributions - contributions.mean(0)).sum(0).numpy()
-        size += contributions.abs_().sum(0).numpy()
-        lines += len(rows)
-    table = pd.DataFrame({"importance": size / max(lines, 1), "direction": np.sign(covariance)}, model.blueprint.labels)
+    folds = held_out(model, model.target_position(gene))
+    sizes = np.reshape([fold.sizes() for fold in folds], (-1, len(model.blueprint.features))).astype(float)
+    importance = np.abs(sizes).sum(axis=0) / max(sum(len(fold.rows) for fold in folds), 1)
+    table = pd.DataFrame({"importance": importance, "direction": np.sign(sizes.sum(axis=0))}, model.blueprint.labels)
     return table.rename_axis("gene").sort_values("importance", ascending=False, kind="stable")
 
 

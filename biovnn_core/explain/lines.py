@@ -57,8 +57,11 @@ def lines_to_test(model: Model, gene: str) -> pd.DataFrame:
     """The lines never screened for a gene, likeliest first, with the networks' deviation (``spread``)."""
     table, target = line_predictions(model, gene), model.target_position(gene)
     untested = table["measured"].isna().to_numpy()
-    inputs = model.inputs_of(np.flatnonzero(untested))
-    probabilities = torch.stack([network(inputs, target).sigmoid() for network in model.all_networks])
+    screened = len(model.folds)
+    parts = [model.inputs[np.flatnonzero(untested[:screened])], model.inputs_of(np.arange(screened, len(untested)))]
+    probabilities = torch.stack(
+        [torch.cat([net(part, target) for part in parts]) for net in model.all_networks]
+    ).sigmoid()
     table = table[untested].drop(columns=["status", "measured", "dependent"])
     return strongest_first(table.assign(spread=pd.DataFrame(probabilities.numpy()).std().to_numpy()))
 

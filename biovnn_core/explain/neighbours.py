@@ -18,14 +18,8 @@ VARIABLE_GENES = 2000
 def _space(model: Model) -> tuple[Tensor, Tensor]:
     """The most variable genes, and the screened lines as unit vectors in them."""
     screened = model.inputs[: len(model.folds), : len(model.preprocessing.genes)]
-    genes = (
-        (screened - screened.nanmean(0))
-        .square_()
-        .nanmean(0)
-        .nan_to_num()
-        .topk(min(VARIABLE_GENES, screened.shape[1]))
-        .indices
-    )
+    variance = torch.cat([(some - some.nanmean(0)).square_().nanmean(0) for some in screened.split(256, dim=1)])
+    genes = variance.nan_to_num().topk(min(VARIABLE_GENES, len(variance))).indices
     return genes, _unit(screened[:, genes])
 
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from biovnn_core.explain.cache import cached, cached_up_to
+from biovnn_core.explain.cache import cached
+from biovnn_core.explain.held_out import HeldOut, held_out
 from biovnn_core.explain.pathways import members
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import rank_sum, ranks
@@ -41,16 +42,6 @@ class Standing(NamedTuple):
     without_strongest: Comparison | None
 
 
-@cached_up_to(3)
-def held_out_contributions(model: Model, target: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each fold: its held-out lines × features, less each feature's mean, and which lines are dependent."""
-    folds = []
-    for network, _, inputs, dependent in model.held_out(target):
-        values = network.gene_contributions(inputs, target)
-        folds.append((values.sub_(values.mean(0)).numpy(), dependent))
-    return folds
-
-
 @cached
 def among_random_sets(model: Model, gene: str, pathway: str) -> Standing | None:
     """A pathway against random sets of expressed genes; None if it holds none or nearly all of the genes.
@@ -58,26 +49,26 @@ def among_random_sets(model: Model, gene: str, pathway: str) -> Standing | None:
     Only genes that reach the prediction count, on both sides. The paper's mask hides most, and a pathway would stand
     out merely for being let through.
     """
-    folds = [fold for fold in held_out_contributions(model, model.target_position(gene)) if len(set(fold[1])) == 2]
+    folds = [fold for fold in held_out(model, model.target_position(gene)) if fold.has_both_classes]
     if not folds:
         return None
-    used = np.any([np.einsum("ij,ij->j", values, values) for values, _ in folds], axis=0)
+    used = np.any([fold.contributions.weights.numpy() for fold in folds], axis=0)
     own = members(model)[[model.hierarchy.position[model.find_pathway(pathway)]]].indices
     own, pool = own[used[own]], np.flatnonzero(used[: model.blueprint.expressed])
     if not 0 < len(own) <= LARGEST_SHARE * len(pool):
         return None
     random = np.random.default_rng(0)
     sets = np.array([own, *(random.choice(pool, len(own), replace=False) for _ in range(RANDOM_SETS))])
-    gain = np.sum([dependent @ values for values, dependent in folds], axis=0)
+    gain = np.sum([fold.covariance(fold.dependent) for fold in folds], axis=0)
     sets = np.take_along_axis(sets, np.argsort(-gain[sets], axis=1), axis=1)
     rest = _compare(folds, sets[:, 1:]) if len(own) > 1 else None
     return Standing(_compare(folds, sets), model.blueprint.labels[sets[0, 0]], rest)
 
 
-def _compare(folds: list[tuple[np.ndarray, np.ndarray]], sets: np.ndarray) -> Comparison:
+def _compare(folds: list[HeldOut], sets: np.ndarray) -> Comparison:
     """The first row of features against the other rows."""
-    starts, shape = np.arange(len(sets) + 1) * sets.shape[1], (len(sets), folds[0][0].shape[1])
+    starts, shape = np.arange(len(sets) + 1) * sets.shape[1], (len(sets), folds[0].inputs.shape[1])
     holds = sparse.csr_array((np.ones(sets.size, np.float32), sets.ravel(), starts), shape)
-    won = np.sum([rank_sum(ranks((holds @ values.T).T), dependent)[0] for values, dependent in folds], axis=0)
-    auroc = 0.5 + won / sum(dependent.sum() * (~dependent).sum() for _, dependent in folds)
+    won = np.sum([rank_sum(ranks(fold.sums(holds)), fold.dependent)[0] for fold in folds], axis=0)
+    auroc = 0.5 + won / sum(fold.dependent.sum() * (~fold.dependent).sum() for fold in folds)
     return Comparison(float(auroc[0]), float(np.median(auroc[1:])), int((auroc[0] > auroc[1:]).sum()))

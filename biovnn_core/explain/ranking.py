@@ -12,9 +12,9 @@ from biovnn_core.data.features import Feature
 from biovnn_core.explain.answer import firm_drivers
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.features import feature_values, is_yes_or_no
+from biovnn_core.explain.held_out import held_out
 from biovnn_core.explain.lines import lineages
 from biovnn_core.explain.pathways import members, pathway_table
-from biovnn_core.explain.random_sets import held_out_contributions
 from biovnn_core.model.model import Model
 from biovnn_core.numerics.statistics import q_values, rank_sum, ranks, z_scores
 from biovnn_core.reference.hierarchy import ROOT
@@ -67,29 +67,33 @@ def leading_pathways(model: Model, gene: str, *, most: int = 40) -> list[str]:
     return list(own[:most] if len(own) >= 3 else ranked.index[:15])
 
 
+def pathway_evidence(model: Model, gene: str) -> pd.Series:
+    """By pathway, best first: −log10 of the ranking's p-value, and 0 wherever nothing could be tested."""
+    if not any(fold.has_both_classes for fold in held_out(model, model.target_position(gene))):
+        return pd.Series(0.0, pd.Index(model.hierarchy.ids, name="pathway_id"))
+    return np.log10(_ranking(model, gene)["p"]).abs().fillna(0)
+
+
 @cached
 def _ranking(model: Model, gene: str) -> pd.DataFrame:
     table, holds, target = pathway_table(model, gene), members(model), model.target_position(gene)
     # Most genotype has no weight at all, so it is no match for random genes. It competes as drivers.
     holds = holds[:, : model.blueprint.expressed]
     strata = _strata(model, gene)
-    folds = [
-        (values[:, : holds.shape[1]], dependent, strata[fold.rows])
-        for fold, (values, dependent) in zip(model.held_out(target), held_out_contributions(model, target), strict=True)
-        if dependent.any() and not dependent.all()
-    ]
+    folds = [fold for fold in held_out(model, target) if fold.has_both_classes]
     if not folds:
         raise InputError(
             f"No fold holds out both a dependent and a nondependent line for {gene}, so nothing can be tested."
         )
-    by_fold = np.column_stack([_within(dependent, groups) @ values for values, dependent, groups in folds])
-    gains = np.column_stack([by_fold.sum(axis=1), by_fold])
+    by_fold = np.column_stack([fold.covariance(_within(fold.dependent, strata[fold.rows])) for fold in folds])
+    gains = np.column_stack([by_fold.sum(axis=1), by_fold])[: holds.shape[1]]
     against_genes = _against_random_genes(holds, gains)
 
     ordered = _by_gain(holds, gains[:, 0])
     others = ordered.copy()
     others.data[ordered.indptr[:-1][np.diff(ordered.indptr) > 0]] = 0
-    statistic, variance = np.sum([rank_sum(ranks((others @ values.T).T), *labels) for values, *labels in folds], axis=0)
+    tests = [rank_sum(ranks(fold.sums(others)), fold.dependent, strata[fold.rows]) for fold in folds]
+    statistic, variance = np.sum(tests, axis=0)
     # Each fold's labels trained the others' networks, which doubles the variance.
     against_labels = z_scores(statistic, variance * min(len(model.networks), 2) * model.manifest.replication)
 

@@ -15,9 +15,9 @@ from biovnn_core.common.errors import InputError
 from biovnn_core.common.threads import CORES, share_out
 from biovnn_core.data.ranks import evenly
 from biovnn_core.explain.cache import cached, cached_up_to
+from biovnn_core.explain.held_out import HeldOut, held_out
 from biovnn_core.explain.pathways import members
-from biovnn_core.explain.random_sets import held_out_contributions
-from biovnn_core.model.model import HeldOut, Model, Profile
+from biovnn_core.model.model import Model, Profile
 
 Pathways = tuple[str, ...]
 ALIGNMENT_LINES = 64
@@ -53,19 +53,15 @@ class FoldComponents:
     loadings: Tensor
     scores: Tensor
 
-    def centred(self, inputs: Tensor, target: int) -> Tensor:
-        """Any lines' states, less the held-out lines' mean."""
-        return self.network.states(inputs, target, self.units).sub_(self.mean)
-
     def project(self, inputs: Tensor, target: int) -> Tensor:
         """Other lines in the same coordinates."""
-        return _scores(self.owners, self.centred(inputs, target), self.loadings)
+        return _scores(self.owners, self.network.states(inputs, target, self.units).sub_(self.mean), self.loadings)
 
 
 @cached_up_to(12)
 def fold_components(model: Model, target: int, pathways: Pathways) -> list[FoldComponents]:
     """Each fold's components, in its own coordinates."""
-    if not (folds := list(model.held_out(target))):
+    if not (folds := held_out(model, target)):
         raise InputError(f"No held-out line has a label for {model.blueprint.targets[target]}.")
     places = np.array([model.hierarchy.position[pathway] for pathway in pathways])
     starts, ends = (np.searchsorted(folds[0].network.unit_pathway.numpy(), places + step) for step in (0, 1))
@@ -73,7 +69,7 @@ def fold_components(model: Model, target: int, pathways: Pathways) -> list[FoldC
     owners = torch.from_numpy(np.arange(len(places)).repeat(ends - starts))
 
     def components(fold: HeldOut) -> FoldComponents:
-        states = fold.network.states(fold.inputs, target, units)
+        states = fold.states(units)
         mean = states.mean(0)
         loadings = _loadings(owners, states.sub_(mean), states.norm(dim=0) > ROUNDING * len(states) ** 0.5 * mean.abs())
         scores = _scores(owners, states, loadings)
@@ -164,15 +160,15 @@ def state_axes(model: Model, gene: str, pathway: str) -> list[Axis]:
     )
     explained, total = np.zeros(2), 0.0
     sizes, signs = np.zeros((2, 2, len(own)))
-    for fold, (values, _) in zip(folds, held_out_contributions(model, target), strict=True):
-        scores, inputs = fold.scores[:, 0].numpy(), model.inputs_of(fold.rows)
-        states = fold.centred(inputs, target).numpy()
+    for fold, lines in zip(folds, held_out(model, target), strict=True):
+        scores, states = fold.scores[:, 0].numpy(), lines.states(fold.units).sub_(fold.mean).numpy()
         # PC2 is credited only with what PC1 has left.
         basis, lengths = np.linalg.qr(np.vstack([scores, np.zeros((2, 2))]))
         explained += np.square(basis[:-2].T @ states).sum(axis=1) * (np.abs(lengths.diagonal()) > ROUNDING**0.5)
         total += np.square(states).sum()
-        sizes += np.abs(scores.T @ values[:, own])
-        signs += scores.T @ np.nan_to_num(inputs.numpy()[:, own] - fold.network.mean.numpy()[own])
+        along = np.array([lines.covariance(component)[own] for component in scores.T])
+        sizes += np.abs(along)
+        signs += along * lines.contributions.weights.numpy()[own]
     axes = []
     for share, size, sign in zip(explained / max(total, 1e-30), sizes, signs, strict=True):
         best = np.argsort(-size)[:LEADING_FEATURES]

@@ -1,9 +1,9 @@
 """The one object that users hold: DataFrames in, DataFrames out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -30,15 +30,6 @@ from biovnn_core.model.preprocessing import Preprocessing, Samples
 from biovnn_core.reference.hierarchy import Hierarchy
 
 ESSENTIAL_SHARE = 0.9
-
-
-class HeldOut(NamedTuple):
-    """A fold's network, with lines that it never saw: their positions, their inputs, and who is dependent."""
-
-    network: Network
-    rows: np.ndarray
-    inputs: Tensor
-    dependent: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,22 +217,15 @@ class Model:
                 "To get them, train it again from its files and let the new model replace it."
             )
 
-    def held_out(self, target: int) -> Iterator[HeldOut]:
-        """Each fold's held-out lines that have a label for a target."""
-        self.require_pathways()
-        labels = self.measured.calls.to_numpy()[:, target]
-        for fold, network in enumerate(self.networks):
-            if len(rows := np.flatnonzero((self.folds == fold) & ~np.isnan(labels))):
-                yield HeldOut(network, rows, self.inputs_of(rows), labels[rows] == 1)
-
     def inputs_of(self, rows: np.ndarray) -> Tensor:
-        """Some lines' inputs. The same rows give the same tensor, so a network can keep its work on them."""
-        return self._recent_inputs(tuple(rows.tolist()))
+        """The inputs of a usual set of lines, such as a fold: always one tensor, so a network keeps its work on it."""
+        if (key := rows.tobytes()) not in self._kept_inputs:
+            self._kept_inputs[key] = self.inputs[rows]
+        return self._kept_inputs[key]
 
     @cached_property
-    def _recent_inputs(self) -> Callable[[tuple[int, ...]], Tensor]:
-        inputs = self.inputs
-        return lru_cache(3 * len(self.networks) + 2)(lambda rows: inputs[list(rows)])
+    def _kept_inputs(self) -> dict[bytes, Tensor]:
+        return {}
 
     def profile(self, name: str, samples: Samples | None = None) -> Profile:
         """A line of the cohort or, if ``samples`` are given, one of those."""

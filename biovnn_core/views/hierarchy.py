@@ -14,7 +14,7 @@ from biovnn_core.explain.contributions import explain_prediction
 from biovnn_core.explain.drivers import LIKELY, drivers
 from biovnn_core.explain.lines import extreme_lines
 from biovnn_core.explain.pathways import own_pathways
-from biovnn_core.explain.ranking import leading_pathways
+from biovnn_core.explain.ranking import leading_pathways, pathway_evidence
 from biovnn_core.explain.separation import separation
 from biovnn_core.explain.states import line_states
 from biovnn_core.explain.terms import terms_of
@@ -24,6 +24,7 @@ from biovnn_core.figures.hierarchy import graph_chart, hierarchy_chart, with_anc
 from biovnn_core.model.model import Model, Profile
 
 UNITS = {
+    "evidence": "evidence beyond random genes and lineage (−log₁₀ p)",
     "separation": "class separation (−log₁₀ p)",
     "state": "PC1 of the state (z-score)",
     "contribution": "contribution with descendants (log-odds)",
@@ -55,7 +56,7 @@ def outline(
 def graph(
     model: Model,
     gene: str,
-    colour: str = "separation",
+    colour: str = "evidence",
     profiles: Sequence[Profile] = (),
     *,
     selected: str | None = None,
@@ -81,8 +82,10 @@ def graph(
 
 
 def _values(model: Model, gene: str, colour: str, profiles: Sequence[Profile]) -> tuple[pd.DataFrame, dict[str, str]]:
-    """By pathway, a column of separations, or one for each line under its prediction; and those lines' plain labels."""
+    """By pathway, one column in all, or one for each line under its prediction; and those lines' plain labels."""
     terms = terms_of(model, gene)
+    if colour == "evidence":
+        return pathway_evidence(model, gene).to_frame(f"Evidence for {gene} {terms.noun}"), {}
     if colour == "separation":
         return separation(model, gene, within=None)["separation"].to_frame(f"Separation by {gene} {terms.noun}"), {}
     profiles = profiles or [model.profile(line) for line in extreme_lines(model, gene)]

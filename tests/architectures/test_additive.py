@@ -58,7 +58,8 @@ def test_states_follow_the_hierarchy_and_are_what_the_prediction_is_read_from(se
     log_odds = network.baseline(1) + expected[ROOT][:, -1]
     torch.testing.assert_close(network(inputs, 1), log_odds)
     torch.testing.assert_close(network.log_odds(inputs)[:, 1], log_odds)
-    torch.testing.assert_close(network.baseline(1) + network.gene_contributions(inputs, 1).sum(1), log_odds)
+    weights, levels = network.contributions(inputs, 1)
+    torch.testing.assert_close(network.baseline(1) + weights @ levels, log_odds)
 
 
 @settings(derandomize=True, database=None, max_examples=25, deadline=None)

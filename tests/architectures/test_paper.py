@@ -170,7 +170,8 @@ def test_contributions_follow_the_rescale_rule():
     oracle(inputs, activation=rescaled)[0][-1].sum().backward()
     expected = 1.7 * (inputs * inputs.grad)[:-1, : expression.shape[1]].float()
     assert expected.abs().max() > 0.01
-    assert_close(network.gene_contributions(expression, 2), expected, atol=1e-4, rtol=1e-3)
+    weights, levels = network.contributions(expression, 2)
+    assert_close(levels.T * weights, expected, atol=1e-4, rtol=1e-3)
 
 
 def test_links_are_the_leaves_measured_genes_and_carry_their_weights():

@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
+from biovnn_core.explain.held_out import held_out
 from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.explain.separation import separation, separation_scan, specificity
 from biovnn_core.explain.states import line_states, pathway_states, state_map
@@ -51,7 +52,8 @@ def test_noise_gives_no_discoveries(model, simulation):
 def test_separation_on_one_split_is_the_papers_test(model):
     one = replace(model, networks=model.networks[:1])
     target, pathway = model.target_position("ITGAV"), model.hierarchy.pathways_of("ITGAV")[0]
-    [(network, _, inputs, dependent)] = one.held_out(target)
+    [fold] = held_out(one, target)
+    network, inputs, dependent = fold.network, one.inputs[fold.rows], fold.dependent
     states = network.states(inputs, target)[:, network.unit_pathway == model.hierarchy.position[pathway]]
     scores = PCA(2).fit_transform(states.double().numpy())
     p = stats.mannwhitneyu(scores[dependent], scores[~dependent], use_continuity=False, method="asymptotic").pvalue

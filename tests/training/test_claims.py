@@ -208,7 +208,7 @@ def test_cut_checkpoints_are_fitted_again(cohort, tmp_path, architecture):
 def test_a_network_that_loads_another_state_predicts_as_that_one(additive):
     first, second = biovnn.load(biovnn.save(additive, "m").name).networks[:2]
     inputs = additive.inputs[:5]
-    first.log_odds(inputs), first.gene_contributions(inputs, 0)
+    first.log_odds(inputs), first.contributions(inputs, 0)
     first.load_state_dict(second.state_dict())
     torch.testing.assert_close(first.log_odds(inputs), second.log_odds(inputs))
-    torch.testing.assert_close(first.gene_contributions(inputs, 0), second.gene_contributions(inputs, 0))
+    torch.testing.assert_close(first.contributions(inputs, 0), second.contributions(inputs, 0))

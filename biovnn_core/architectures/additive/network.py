@@ -11,7 +11,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from biovnn_core.architectures.additive.sparse import Causes, Weights, where
 from biovnn_core.architectures.additive.wiring import wire
-from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Driver, Network, moments
+from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Contributions, Driver, Network, moments
 from biovnn_core.common.settings import Settings
 from biovnn_core.numerics.ridge import choose_anchors, rows_of
 
@@ -217,8 +217,8 @@ class AdditiveNetwork(Network):
     def baseline(self, target: int) -> float:
         return float(self.bias[target])
 
-    def gene_contributions(self, expression: Tensor, target: int) -> Tensor:
-        return self._by_gene(expression).T * self._feature_weights(target)
+    def contributions(self, expression: Tensor, target: int) -> Contributions:
+        return Contributions(self._feature_weights(target), self._by_gene(expression))
 
     def link_contributions(self, expression: Tensor, target: int) -> Tensor:
         return self._by_gene(expression)[self.link_feature].mul_(self._link_weights(target)[:, None]).T

@@ -107,7 +107,8 @@ def session(name: str) -> dict[str, float]:
             with timed("colour by separation"):
                 tab.press("Separation")
             tab.press("Evidence")
-            for pathway in top[:3]:
+            tab.pick("Find a pathway", top[0], f"pathway={top[0]}")
+            for pathway in top[2::-1]:
                 tab.press("Top level")
                 tab.node("graph_1", pathway)
                 with timed("other interaction"):

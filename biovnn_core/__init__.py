@@ -5,12 +5,7 @@
 >>> model.predict("my_samples.csv")
 """
 
-import os
-
 import lazy_loader
-
-# Torch then asks Linux for huge pages, which are four times quicker to touch for the first time.
-os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 # The names in __init__.pyi are imported on first use, so that the command line's help does not wait for torch.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

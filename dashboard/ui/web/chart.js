@@ -1,6 +1,8 @@
 // Draws one chart: a Plotly figure, or its vis.js twin. Exports always come from the figure.
 
 const OUT_OF_VIEW_DELAY = 400
+// A chart is often resized just before it is removed.
+const RESIZE_DELAY = 200
 const TALLEST_NETWORK = 720
 const NETWORK_MARGIN = 22
 
@@ -9,6 +11,9 @@ const scripts = (window.biovnnScripts ??= {})
 const look = (window.biovnnLook ??= { width: "two-column", title: true, source: true })
 // A click draws the graph anew, and must not lose the user's place in it.
 const zooms = (window.biovnnZooms ??= {})
+
+// Plotly draws every point twice if it has to widen the margins, so those that it settled on are used again.
+const margins = (window.biovnnMargins ??= {})
 
 function load(address) {
   return (scripts[address] ??= new Promise((onload, onerror) =>
@@ -34,6 +39,19 @@ function showLabels(canvas, headings, labels) {
   Plotly.relayout(canvas, { annotations: [...headings, ...labels.filter(fits).map(label => label.note)] })
 }
 
+// All that the top, right and bottom margins depend on. Digits are all as wide as each other.
+function frameOf({ data, layout }, width) {
+  const legend = JSON.stringify(data.map(trace => [trace.type, trace.name, trace.showlegend])).replace(/\d/g, "0")
+  return JSON.stringify([width, { ...layout.margin, l: 0 }, layout.xaxis.ticktext, legend])
+}
+
+function leftMargin({ margin, font, yaxis, yaxis2 }) {
+  const pen = Object.assign(new OffscreenCanvas(0, 0).getContext("2d"), { font: `${font.size}px ${font.family}` })
+  const names = [yaxis, yaxis2].flatMap(axis => axis?.ticktext ?? [])
+  const beside = yaxis.title.text ? 38 : 12
+  return margin.autoexpand === false ? margin.l : Math.max(margin.l, ...names.map(name => pen.measureText(name).width + beside))
+}
+
 function drawFigure(canvas, data, ink, click) {
   const figure = JSON.parse(data.figure)
   figure.layout.font.color = ink
@@ -46,8 +64,15 @@ function drawFigure(canvas, data, ink, click) {
   const labels = figure.layout.meta?.labels
   delete figure.layout.meta
   config.scrollZoom = Boolean(labels)
+  const frame = frameOf(figure, canvas.clientWidth)
+  const margin = { ...figure.layout.margin, l: leftMargin(figure.layout) }
+  const known = labels ? undefined : margins[frame]
   // Plotly.react would lose the points' labels when one figure replaces another.
-  Plotly.newPlot(canvas, figure.data, figure.layout, config)
+  Plotly.newPlot(canvas, figure.data, { ...figure.layout, margin: { ...margin, ...known } }, config)
+  const { r, t, b } = canvas._fullLayout._size
+  margins[frame] = { r, t, b, autoexpand: false }
+  // After a zoom or a resize, labels may need more room.
+  if (known) canvas.once("plotly_relayout", () => Plotly.relayout(canvas, { margin }))
   canvas.classList.remove("pointing")
   const idOf = ({ points: [point] }) => data.clickable && (point.customdata ?? point.data.meta?.[point.pointIndex[0]])
   canvas.on("plotly_click", event => idOf(event) && click(idOf(event)))
@@ -181,7 +206,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
       canvas.dataset.drawn = data.name
     })
   }
-  canvas.observer ??= new ResizeObserver(() => canvas.isConnected && canvas.fit?.())
+  canvas.observer ??= new ResizeObserver(() => {
+    clearTimeout(canvas.resizing)
+    canvas.resizing = setTimeout(() => canvas.isConnected && canvas.fit?.(), RESIZE_DELAY)
+  })
   canvas.observer.observe(canvas)
   return () => {
     canvas.observer.disconnect()

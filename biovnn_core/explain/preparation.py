@@ -1,20 +1,26 @@
-"""Work that all of a model's targets share, for a server to do before the first is asked for."""
+"""Work that all of a model's targets and samples share, for a server to do before the first is asked for."""
 
 from biovnn_core.explain.codependency import residuals
 from biovnn_core.explain.held_out import held_out
 from biovnn_core.explain.lines import lines_to_test
+from biovnn_core.explain.neighbours import example_samples, resemblance
 from biovnn_core.explain.pathways import members
 from biovnn_core.model.model import Model
 
 
-def prepare(model: Model) -> None:
-    """Analyse one target, which leaves the networks' activations and the screen's residuals kept."""
-    gene = model.blueprint.targets[0]
+def prepare_targets(model: Model) -> None:
+    """Have the networks keep their activations, which every explanation starts from."""
     if model.has_drivers:
-        for fold in held_out(model, model.target_position(gene)):
+        for fold in held_out(model, 0):
             fold.log_odds()
         model.final[0](model.inputs, 0)
-        lines_to_test(model, gene)
     members(model)
+
+
+def prepare_the_rest(model: Model) -> None:
+    """Keep what single views need: the corrections for samples, the unscreened lines, and the screen's residuals."""
+    resemblance(model, model.read_samples(example_samples(model, count=1)))
+    if model.has_drivers:
+        lines_to_test(model, model.blueprint.targets[0])
     if model.measured.screens()[0].stop:
         residuals(model)

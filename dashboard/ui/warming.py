@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from threading import Thread
+from threading import Thread, Timer
 from typing import TYPE_CHECKING
 
 from biovnn_core.common.errors import InputError
@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from biovnn_core.model.model import Model
 
 # The page that asked for the model goes first.
-FIRST_PAGE_SECONDS = 0.5
+FIRST_PAGE_SECONDS, PAUSE_SECONDS = 0.5, 1
+LATER_MODULES = ("scipy.stats", "biovnn_core.views.reports", "scipy.cluster.hierarchy", "pyvis.network")
 
 
 @cache
@@ -38,14 +39,16 @@ def analyses(model: "Model") -> None:
     """Import the rest, and prepare what all of a model's targets share."""
 
     def work() -> None:
-        time.sleep(FIRST_PAGE_SECONDS)
-        from biovnn_core.explain.preparation import prepare
+        from biovnn_core.explain import preparation
 
         with suppress(InputError):
-            prepare(model)
-        _import("biovnn_core.views.reports", "scipy.stats", "scipy.cluster.hierarchy", "pyvis.network")
+            preparation.prepare_targets(model)
+            # Unlike torch, the rest holds the interpreter, so a page that is waiting for the same work goes first.
+            time.sleep(PAUSE_SECONDS)
+            preparation.prepare_the_rest(model)
 
-    _started(work)
+    _started(work, FIRST_PAGE_SECONDS)
+    _started(lambda: _import(*LATER_MODULES), FIRST_PAGE_SECONDS)
 
 
 def _import(*modules: str) -> None:
@@ -53,7 +56,8 @@ def _import(*modules: str) -> None:
         import_module(module)
 
 
-def _started(work: Callable[[], None]) -> Thread:
-    thread = Thread(target=work, daemon=True)
+def _started(work: Callable[[], None], after: float = 0) -> Thread:
+    thread = Timer(after, work)
+    thread.daemon = True
     thread.start()
     return thread

@@ -142,7 +142,7 @@ class AdditiveNetwork(Network):
 
     def activate_measured(self, expression: Tensor, features: slice = slice(0, None)) -> Tensor:
         """The activations, 0 where not measured. They are bounded, so that no outlier can take over a prediction."""
-        scores = _stretch(expression[:, features], self.blueprint.expressed - features.start)
+        scores = _stretch(expression[:, features], max(self.blueprint.expressed - features.start, 0))
         scores.sub_(self.mean[features]).div_(2 * self.scale[features])
         return scores.tanh_().sub_(self.centre[features]).nan_to_num_()
 
@@ -175,7 +175,13 @@ class AdditiveNetwork(Network):
     def _by_gene(self, expression: Tensor) -> Tensor:
         """Activations as features × lines, kept while the caller keeps ``expression``: all targets share them."""
         if expression not in self._by_gene_of:
-            self._by_gene_of[expression] = self.activate(expression).T.contiguous()
+            by_gene, first = expression.new_empty(expression.shape[::-1]), self.blueprint.expressed
+            for start in range(0, len(by_gene), FEATURES_AT_ONCE):
+                some = slice(start, start + FEATURES_AT_ONCE)
+                by_gene[some] = self.activate_measured(expression, some).T
+            lacking = expression[:, first:].isnan().any(1)
+            by_gene[first:, lacking] = self.activate(expression[lacking])[:, first:].T
+            self._by_gene_of[expression] = by_gene
         return self._by_gene_of[expression]
 
     def used_features(self) -> Tensor:

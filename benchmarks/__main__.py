@@ -2,7 +2,7 @@
 
     python -m benchmarks DATA_FOLDER [PART ...] [--device cuda]
 
-The folder holds ``depmap/``, ``reference/`` and ``formats/``; docs/speed.md lists the files. Without a part,
+The folder holds the files that docs/speed.md lists. Without a part,
 all but four run. ``parts``, ``forest``, ``controls`` and ``scale_lines`` run only by name.
 """
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.genotype import with_genotype
+from benchmarks.cohorts import with_genotype
 from biovnn_core.explain.cohorts import predict_cohort
 from biovnn_core.explain.contrasts import compare_samples
 from biovnn_core.training.pipeline import train

@@ -31,6 +31,17 @@ def load(data: Path, cohort: str = "main", *, lines: list[str] | None = None) ->
     return read_cohort(**files(data, cohort), lines=lines)
 
 
+def with_genotype(data: Path, mutations: str = "driver") -> Cohort:
+    """The RNA-seq cohort with a mutation matrix, copy number and traits."""
+    folder = data / "depmap"
+    return read_cohort(
+        **files(data, "rnaseq"),
+        mutations=[folder / f"mutations_{mutations}.csv.gz"],
+        copy_number=folder / "copy_number.csv.gz",
+        traits=folder / "traits.csv",
+    )
+
+
 def shuffled(cohort: Cohort, seed: int) -> Cohort:
     """Each line with another line's whole screen."""
     values = cohort.dependency.values

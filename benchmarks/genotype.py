@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks.cohorts import DRUGGABLE, files, load, shuffled
+from benchmarks.cohorts import DRUGGABLE, load, shuffled, with_genotype
 from biovnn_core.common.settings import Settings
-from biovnn_core.data.cohort import Cohort, read_cohort
 from biovnn_core.data.features import MUTATION
 from biovnn_core.evaluation.metrics import gene_auroc
 from biovnn_core.explain.drivers import LIKELY, drivers
@@ -19,17 +18,6 @@ from biovnn_core.training.selection import select
 
 ONCOGENES = ["KRAS", "NRAS", "BRAF", "PIK3CA", "MDM2"]
 OTHERS = ["SMARCA2", "WRN", "ARID1B", "VPS4A", "STAG1", "PRMT5"]
-
-
-def with_genotype(data: Path, mutations: str = "driver") -> Cohort:
-    """The RNA-seq cohort with a mutation matrix, copy number and traits."""
-    folder = data / "depmap"
-    return read_cohort(
-        **files(data, "rnaseq"),
-        mutations=[folder / f"mutations_{mutations}.csv.gz"],
-        copy_number=folder / "copy_number.csv.gz",
-        traits=folder / "traits.csv",
-    )
 
 
 def measure(data: Path, device: str) -> dict[str, object]:

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.cohorts import DRUGGABLE, files
-from biovnn_core.data.cohort import read_cohort
+from benchmarks.cohorts import DRUGGABLE, with_genotype
 from biovnn_core.data.outcomes import Outcome
 from biovnn_core.explain.groups import compare_group
 from biovnn_core.explain.lesions import Lesion
@@ -32,13 +31,7 @@ GROUPS_TESTED = 200
 
 def measure(data: Path, device: str) -> dict[str, object]:
     """On the RNA-seq cohort with driver mutations, copy number and traits."""
-    cohort = read_cohort(
-        **files(data, "rnaseq"),
-        mutations=data / "depmap" / "mutations_driver.csv.gz",
-        copy_number=data / "depmap" / "copy_number.csv.gz",
-        traits=data / "depmap" / "traits.csv",
-    )
-    model = train(cohort, DRUGGABLE.model_copy(update={"folds": 2}), device=device)
+    model = train(with_genotype(data), DRUGGABLE.model_copy(update={"folds": 2}), device=device)
     return known_pairs(model) | false_discoveries(model)
 
 

@@ -17,13 +17,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from benchmarks.cohorts import load
 from biovnn_core.architectures.base import Blueprint
 from biovnn_core.architectures.paper.descent import labelled_pairs
 from biovnn_core.architectures.paper.network import PaperNetwork
 from biovnn_core.architectures.paper.pairs import Batch
 from biovnn_core.architectures.paper.ranger import Ranger
 from biovnn_core.common.settings import Settings
-from biovnn_core.data.cohort import read_cohort
 from biovnn_core.training.selection import select
 from tests.oracle import Oracle
 
@@ -40,8 +40,7 @@ class Problem(NamedTuple):
 
 def read_problem(data: Path) -> Problem:
     """The main cohort with the druggable targets."""
-    tables = data / "depmap"
-    cohort = read_cohort(tables / "expression_array.csv.gz", tables / "dependency.csv.gz", reference=data / "reference")
+    cohort = load(data)
     blueprint = select(cohort, SETTINGS)
     labels = cohort.dependency.calls[blueprint.targets]
     expression = cohort.expression.loc[labels.index, blueprint.genes]

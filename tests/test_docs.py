@@ -46,11 +46,17 @@ def test_every_command_in_the_manual_parses():
         assert known[name].make_context(name, arguments).command.name == name
 
 
-def test_links_lead_to_files():
+def headings(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", title).replace(" ", "-").lower() for title in titles}
+
+
+def test_links_lead_to_files_and_headings():
     links = [
-        page.parent / target
-        for page in PAGES
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+        (page.parent / file if file else page, heading)
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
+        for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
     ]
     assert len(links) > 20
-    assert [link for link in links if not link.exists()] == []
+    assert [file for file, _ in links if not file.exists()] == []
+    assert [(file.name, heading) for file, heading in links if heading and heading not in headings(file)] == []

@@ -42,6 +42,14 @@ def test_every_format_opens_and_predicts_the_same(folder, name):
     assert len(rank_pathways(model, expected.columns[0])) == len(model.hierarchy)
 
 
+def test_a_model_in_half_precision_with_fewer_anchors_than_lines_opens():
+    shutil.copytree(FORMAT_2 / "anchored", store.models_dir() / "m")
+    model = store.load("m")
+    assert model.refit.line_weight.shape[1] < len(model.folds)
+    expected = pd.read_csv(FORMAT_2 / "anchored.csv", index_col=0)
+    np.testing.assert_allclose(model.predict(FORMAT_2 / "samples.csv"), expected, atol=1e-5)
+
+
 def test_format_2_keeps_its_drivers_and_intervals():
     shutil.copytree(FORMAT_2 / "additive", store.models_dir() / "m")
     model = store.load("m")

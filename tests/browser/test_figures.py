@@ -39,6 +39,20 @@ def test_a_click_on_the_zoomed_graph_opens_states_and_the_export_follows(tab, ad
     assert table.loc[table["in_view"], "x"].between(*view).all()
 
 
+def test_a_chart_keeps_its_margins_when_it_is_drawn_again(tab):
+    def frame():
+        return tab.chart("measured").locator(".canvas").evaluate("canvas => canvas._fullLayout._size")
+
+    tab.open("gene?model=additive&gene=ITGAV&view=predictions")
+    first = frame()
+    tab.press("Pathways")
+    tab.press("Predictions")
+    assert frame() == pytest.approx(first, abs=1)
+    tab.page.set_viewport_size({"width": 1500, "height": 1400})
+    wider = "([canvas, before]) => canvas._fullLayout._size.w > before"
+    tab.page.wait_for_function(wider, arg=[tab.chart("measured").locator(".canvas").element_handle(), first["w"]])
+
+
 def test_the_open_levels_of_the_list_survive_a_reload(tab):
     def rows():
         return tab.chart("graph_1").locator(".canvas").evaluate("canvas => canvas.network.body.data.nodes.length")

@@ -13,6 +13,7 @@ from sklearn.decomposition import PCA
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.settings import Settings
 from biovnn_core.explain.held_out import held_out
+from biovnn_core.explain.pathways import members
 from biovnn_core.explain.ranking import rank_pathways
 from biovnn_core.explain.separation import separation, separation_scan, specificity
 from biovnn_core.explain.states import line_states, pathway_states, state_map
@@ -58,6 +59,19 @@ def test_separation_on_one_split_is_the_papers_test(model):
     scores = PCA(2).fit_transform(states.double().numpy())
     p = stats.mannwhitneyu(scores[dependent], scores[~dependent], use_continuity=False, method="asymptotic").pvalue
     assert separation(one, "ITGAV").at[pathway, "p"] == pytest.approx(stats.combine_pvalues(p).pvalue, rel=0.02)
+
+
+def test_held_out_results_leave_out_the_lines_with_no_label(model):
+    fold = next(
+        fold for target in range(len(model.targets)) for fold in held_out(model, target) if not fold.labelled.all()
+    )
+    inputs, sets = model.inputs[fold.rows], members(model)
+    weights, levels = fold.network.contributions(inputs, fold.target)
+    plain = (levels.T * weights).numpy()
+    np.testing.assert_allclose(fold.log_odds(), fold.network(inputs, fold.target), atol=1e-4)
+    np.testing.assert_allclose(fold.sums(sets), plain @ sets.T, atol=1e-4)
+    np.testing.assert_allclose(fold.covariance(fold.dependent), fold.dependent @ (plain - plain.mean(0)), atol=1e-4)
+    np.testing.assert_allclose(np.abs(fold.sizes()), np.abs(plain).sum(0), atol=1e-4)
 
 
 def test_aligned_folds_share_a_plot(additive, simulation):

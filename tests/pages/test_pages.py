@@ -25,9 +25,10 @@ VIEWS = [
         for view in ("why", "predictions", "pathways", "heat_map", "biomarkers", "next", "drugs")
     ),
     ("gene", {"view": "pathways", "by": "lineage"}),
+    ("gene", {"view": "biomarkers", "alone": "yes"}),
     *(
         ("hierarchy", {"colour": colour, "show": show})
-        for colour, show in [("separation", "all"), ("state", "own"), ("contribution", "top")]
+        for colour, show in [("evidence", "graph"), ("separation", "all"), ("state", "own"), ("contribution", "top")]
     ),
     ("reactions", {}),
     ("cell_line", {}),

@@ -2,12 +2,14 @@
 
 import errno
 import json
+import pkgutil
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors import SafetensorError
 
 from biovnn_core import views
 from biovnn_core.common.errors import InputError
@@ -30,6 +32,7 @@ def test_a_model_comes_back_whole(model, cohort):
     pd.testing.assert_frame_equal(loaded.predict(cohort.expression.head(3)), model.predict(cohort.expression.head(3)))
     pd.testing.assert_frame_equal(rank_pathways(loaded, "ITGAV"), rank_pathways(model, "ITGAV"))
     assert {path.suffix for path in (store.models_dir() / "m").iterdir()} == {".json", ".safetensors", ".parquet"}
+    assert len({path.stat().st_mode for path in (store.models_dir() / "m").iterdir()}) == 1
 
 
 @pytest.mark.parametrize("name", ["additive", "paper"])
@@ -82,18 +85,25 @@ def test_a_name_is_replaced_only_on_request(additive, paper):
     assert store.names() == []
 
 
-@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS], ids=["full disk", "read-only"])
-@pytest.mark.parametrize("allowed", [0, 3, 14])
-def test_a_failed_write_keeps_the_old_model(additive, paper, monkeypatch, code, allowed):
+@pytest.mark.parametrize(
+    ("step", "error"),
+    [
+        ("os.fsync", OSError(errno.ENOSPC, "the disk says no")),
+        ("pathlib.Path.write_bytes", OSError(errno.EROFS, "the disk says no")),
+        ("safetensors.torch.save_file", SafetensorError("the disk says no")),
+    ],
+)
+@pytest.mark.parametrize("allowed", [0, 3])
+def test_a_failed_write_keeps_the_old_model(additive, paper, monkeypatch, step, error, allowed):
     store.save(additive, "m")
-    writes = iter(range(100))
+    writes, real = iter(range(100)), pkgutil.resolve_name(step)
 
-    def write(path, content):
-        path.write_bytes(content[:10])
+    def write(*arguments):
         if next(writes) == allowed:
-            raise OSError(code, "the disk says no")
+            raise error
+        return real(*arguments)
 
-    monkeypatch.setattr(store, "write_file", write)
+    monkeypatch.setattr(step, write)
     with pytest.raises(InputError, match="the disk says no"):
         store.save(paper, "m", replace=True)
     assert store.load("m").manifest.id == additive.manifest.id

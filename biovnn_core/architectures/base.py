@@ -72,11 +72,11 @@ class Screened(NamedTuple):
     lineages: Tensor
     replicates: Tensor
 
-    def take(self, kept: Tensor) -> "Screened":
+    def take(self, kept: Tensor) -> Screened:
         """The marked lines."""
         return Screened(*(rows_of(tensor, kept) for tensor in self))
 
-    def to(self, device: torch.device) -> "Screened":
+    def to(self, device: torch.device) -> Screened:
         """The same on a device."""
         return Screened(*(tensor.to(device) for tensor in self))
 
@@ -190,7 +190,7 @@ class Network(nn.Module):
         self.register_buffer("scale", torch.ones(len(blueprint.features)))
 
     @classmethod
-    def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> "Network":
+    def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> Network:
         """An unfitted network. ``screened`` holds the inputs of all screened lines."""
         raise NotImplementedError
 
@@ -202,11 +202,14 @@ class Network(nn.Module):
         """Z-scores, with an unmeasured gene at its training mean."""
         return ((expression - self.mean) / self.scale).nan_to_num_()
 
+    def forget(self) -> None:
+        """Drop any work that was kept on inputs."""
+
     def used_features(self) -> Tensor:
         """Whether each feature can move a prediction."""
         return torch.ones(len(self.mean), dtype=torch.bool)
 
-    def restricted(self, blueprint: Blueprint, screened: Tensor, kept: Tensor) -> "Network":
+    def restricted(self, blueprint: Blueprint, screened: Tensor, kept: Tensor) -> Network:
         """The same network on a blueprint of only the ``kept`` features, which include all that it uses."""
         raise NotImplementedError
 

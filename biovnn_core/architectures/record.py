@@ -46,11 +46,11 @@ class Architecture:
     inner_folds: int = 1
 
     @property
-    def network(self) -> "type[Network]":
+    def network(self) -> type[Network]:
         """Its class of network."""
         return resolve_name(self.network_name)
 
     @property
-    def fit(self) -> "Fit":
+    def fit(self) -> Fit:
         """The function that fits one."""
         return resolve_name(self.fit_name)

@@ -225,6 +225,6 @@ def report(
         raise InputError("Give --gene, --sample or both. --file and --druggable need --sample.")
 
 
-def _open_target(name: str, gene: str) -> tuple["Model", str]:
+def _open_target(name: str, gene: str) -> tuple[Model, str]:
     model = open_model(name)
     return model, views.names.find_target(model, gene)

@@ -40,7 +40,7 @@ def cohort(
     write(views.cohorts.cohort_report(read, where or (), against=against, screen=own), out)
 
 
-def read_cohort_files(model: "Model", files: list[Path], metadata: Path | None, **options: Any) -> "PredictedCohort":
+def read_cohort_files(model: Model, files: list[Path], metadata: Path | None, **options: Any) -> PredictedCohort:
     """Predict and annotate samples, with ``read_samples``'s options, and say what was found and what was lost."""
     read = biovnn_core.predict_cohort(model, *files, metadata=metadata, **options)
     say("\n".join([*views.readings.reading_notes(model, read.samples), *read.notes]))

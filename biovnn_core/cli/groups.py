@@ -75,7 +75,7 @@ def group(
     write_chart(model, chart, out, figure)
 
 
-def read_groupings(model: "Model", metadata: Path | None) -> "pd.DataFrame":
+def read_groupings(model: Model, metadata: Path | None) -> pd.DataFrame:
     """The columns that sort lines into groups. Says what was lost from ``metadata``."""
     from biovnn_core.explain.groupings import groupings
 

@@ -194,7 +194,7 @@ def naming_replace() -> Iterator[None]:
         raise NameTaken(f"{str(error).removesuffix('.')} (--replace).") from None
 
 
-def print_evaluation(model: "Model", evaluation: "Evaluation") -> None:
+def print_evaluation(model: Model, evaluation: Evaluation) -> None:
     """Show a model's size, its scores and its verdicts."""
     from biovnn_core.explain.wording import scope_sentence, values_sentence
 
@@ -219,12 +219,12 @@ def _later(expression: Path | None, dependency: Path | None, samples: Path | Non
     return None
 
 
-def _genes(model: "Model", evaluation: "Evaluation") -> "pd.DataFrame":
+def _genes(model: Model, evaluation: Evaluation) -> pd.DataFrame:
     """The model's own table also has the verdicts that rest on values."""
     return model.targets if evaluation is model.evaluation else evaluation.genes
 
 
-def _summary(model: "Model", evaluation: "Evaluation") -> dict[str, object]:
+def _summary(model: Model, evaluation: Evaluation) -> dict[str, object]:
     manifest, genes = model.manifest, _genes(model, evaluation)
     return {
         "name": model.name,

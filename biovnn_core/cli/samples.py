@@ -71,7 +71,7 @@ def rank(
     write_chart(model, views.samples.ranking(model, profile, drugs=drugs), out, figure)
 
 
-def read_sample_file(model: "Model", file: Path | None, sample: str, **options: Any) -> "Samples | None":
+def read_sample_file(model: Model, file: Path | None, sample: str, **options: Any) -> Samples | None:
     """Read the file that a sample is in, if there is one, with ``read_samples``'s options, and say what was found."""
     if file is None:
         if options:

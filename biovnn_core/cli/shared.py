@@ -78,7 +78,7 @@ def progress_bar() -> Iterator[OnProgress]:
         yield show
 
 
-def open_model(name: str) -> "Model":
+def open_model(name: str) -> Model:
     """Load a model, and say so if it is simulated or predicts drugs."""
     from biovnn_core.model.gene_drugs import DRUG_NOTICE
     from biovnn_core.model.manifest import SIMULATED_NOTICE
@@ -107,18 +107,18 @@ def write(content: bytes, out: Path | None) -> None:
         raise InputError(f"Cannot write {out}: {error.strerror}.") from None
 
 
-def write_table(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
+def write_table(model: Model, table: pd.DataFrame, out: Path | None) -> None:
     """Write a table in the format that its file's name says. A last column tells of simulated data or of drugs."""
     has_notice = model.manifest.simulated or model.measured.drugs
     _write_as_named(table.assign(source=model.provenance) if has_notice else table, out)
 
 
-def write_matrix(model: "Model", table: "pd.DataFrame", out: Path | None) -> None:
+def write_matrix(model: Model, table: pd.DataFrame, out: Path | None) -> None:
     """Write samples × targets. A simulated model is named in the first header, so that every column is a target."""
     _write_as_named(table.rename_axis("sample (simulated model)" if model.manifest.simulated else "sample"), out)
 
 
-def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Figure) -> None:
+def write_chart(model: Model, chart: Chart, out: Path | None, figure: Figure) -> None:
     """Write a chart's table, and its figure if that was asked for."""
     from biovnn_core.figures.export import figure_file, figure_format
     from biovnn_core.figures.printing import Look
@@ -129,12 +129,12 @@ def write_chart(model: "Model", chart: "Chart", out: Path | None, figure: Figure
         write(figure_file(chart, model.provenance, figure_format(figure.path), look), figure.path)
 
 
-def print_table(table: "pd.DataFrame") -> None:
+def print_table(table: pd.DataFrame) -> None:
     """Show a small table."""
     print(table.to_string(float_format="{:.4f}".format, na_rep="", index_names=False))
 
 
-def _write_as_named(table: "pd.DataFrame", out: Path | None) -> None:
+def _write_as_named(table: pd.DataFrame, out: Path | None) -> None:
     from biovnn_core.io.csv_export import table_format
 
     write(table_format(out.name if out else "")(table), out)

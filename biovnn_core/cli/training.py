@@ -212,7 +212,7 @@ def _targets(choice: str) -> str | tuple[str, ...]:
     return tuple(read_names(choice))
 
 
-def _run(job: "Job", *, resumed: bool = False, background: bool = False) -> None:
+def _run(job: Job, *, resumed: bool = False, background: bool = False) -> None:
     from biovnn_core.cli.models import naming_replace, print_evaluation
     from biovnn_core.runs.jobs import forget_if_empty, run_job
     from biovnn_core.storage.store import NameTaken

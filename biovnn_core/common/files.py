@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +13,16 @@ def write_file(path: Path, content: bytes) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def seal(path: Path) -> int:
+    """See a written file through to the disk, and give its CRC-32."""
+    checksum = 0
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+        while part := file.read(2**22):
+            checksum = zlib.crc32(part, checksum)
+    return checksum
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -3,13 +3,10 @@
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 from threadpoolctl import threadpool_limits
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 WORKER = "shared-out"
 # Read before anything below changes it.
 CORES = torch.get_num_threads()
@@ -25,7 +22,7 @@ def use_one_thread() -> None:
     threadpool_limits(1, "blas")
 
 
-def share_out(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result]:
+def share_out[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result]:
     """Each item's result in turn, from threads that divide the cores among them.
 
     Torch shares out small operations poorly, so it is quicker to give each thread whole items. Work that is itself

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -20,7 +19,7 @@ from biovnn_core.data.plausibility import refuse_calls, refuse_screen_as_express
 from biovnn_core.data.read_reports import some
 from biovnn_core.reference.knowledge import Reference, read_reference
 
-Table: TypeAlias = str | Path | pd.DataFrame
+type Table = str | Path | pd.DataFrame
 FEWEST_LINES = 20
 
 

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from biovnn_core.data.read_reports import count, some
 from biovnn_core.data.traits import read_traits
 from biovnn_core.io.sources import Source, name_of
 
-Table: TypeAlias = Source | pd.DataFrame
+type Table = Source | pd.DataFrame
 READERS: dict[str, Callable[[Table], tuple[pd.DataFrame, list[str]]]] = {
     MUTATION: read_mutations,
     COPY_NUMBER: read_copy_number,

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from biovnn_core.io.tables import Table, open_table
 MAX_SAMPLES = 100_000
 MAX_GENES = 250_000
 MAX_TEXT_COLUMNS = 300
-Data: TypeAlias = Source | pd.DataFrame | pd.Series | Annotated
+type Data = Source | pd.DataFrame | pd.Series | Annotated
 
 
 @dataclass(frozen=True, eq=False)

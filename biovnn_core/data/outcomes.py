@@ -112,7 +112,7 @@ class Outcome:
         """The genes that a target acts on. For a knock-out, that is its own."""
         return self.drugs[target].genes if target in self.drugs else frozenset([target])
 
-    def take(self, lines: pd.Index | slice = slice(None), targets: list[str] | slice = slice(None)) -> "Outcome":
+    def take(self, lines: pd.Index | slice = slice(None), targets: list[str] | slice = slice(None)) -> Outcome:
         """The same outcome for some of its lines or targets."""
         return replace(self, values=self.values.loc[lines, targets])
 
@@ -121,7 +121,7 @@ class Outcome:
         genes = int((~self.values.columns.isin(self.drugs)).sum())
         return [slice(0, genes), slice(genes, self.values.shape[1])]
 
-    def joined(self, drugs: "Outcome") -> "Outcome":
+    def joined(self, drugs: Outcome) -> Outcome:
         """These knock-outs and some drugs, for the lines of either."""
         return replace(self, values=pd.concat([self.values, drugs.values], axis=1).sort_index(), drugs=drugs.drugs)
 

@@ -10,7 +10,7 @@ import pandas as pd
 from biovnn_core.common.errors import InputError
 from biovnn_core.data.gene_lists import is_counter
 from biovnn_core.data.grids import Grid
-from biovnn_core.data.headers import MEASURES, SAMPLE_TITLES, STRANDS, plain
+from biovnn_core.data.headers import GC, MEASURES, SAMPLE_TITLES, STRANDS, plain
 from biovnn_core.data.read_reports import count, some
 from biovnn_core.io.sources import COMPRESSED
 
@@ -100,7 +100,8 @@ def _value_columns(grid: Grid) -> list[int]:
     places = [
         place
         for place, title in enumerate(titles)
-        if not (tests and (_TEST.fullmatch(title) or _BESIDE_TEST.fullmatch(title) or grid.columns[place] in limma))
+        if grid.columns[place] != GC
+        and not (tests and (_TEST.fullmatch(title) or _BESIDE_TEST.fullmatch(title) or grid.columns[place] in limma))
         and not (re.search(r"start|end|stop|pos", title) and np.median(grid.numbers[:, place]) > _LEAST_POSITION)
     ]
     if tests and not places:

@@ -40,7 +40,7 @@ def add_genotype(cohort: Cohort, random: np.random.Generator) -> tuple[Cohort, p
     levels = random.normal(0, 0.3, (SEGMENTS, len(ids))).repeat(SEGMENT_GENES, axis=0)
     is_deleted, is_amplified = some_lines(0.2), some_lines(0.15)
     copies = dict(zip(others[PASSENGERS:], levels, strict=False))
-    copies |= {"MTAP": np.where(is_deleted, -3, 0), "CDKN2A": np.where(is_deleted | some_lines(0.1), -3, 0)}
+    copies |= {"MTAP": np.where(is_deleted, -3.0, 0.0), "CDKN2A": np.where(is_deleted | some_lines(0.1), -3.0, 0.0)}
     copies["MYCN"] = np.where(is_amplified, 2.5, 0)
     tables = {
         MUTATION: pd.DataFrame(mutations, ids),

@@ -108,7 +108,7 @@ def _append(url: str, part: Path, size: int | None, on_bytes: OnBytes) -> None:
 
 
 @contextmanager
-def _asking(url: str, *, start: int) -> Iterator["Response"]:
+def _asking(url: str, *, start: int) -> Iterator[Response]:
     """A file from byte ``start`` on, with each fault of the server or the network put in words."""
     import requests
     import urllib3
@@ -126,7 +126,7 @@ def _asking(url: str, *, start: int) -> Iterator["Response"]:
     except requests.TooManyRedirects:
         raise Failed("the server redirects without end", pause=None) from None
     # A time-out has been waited for already; with no network the failure should come in seconds.
-    except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError):
+    except requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError:
         raise Failed(f"the server took the call, then sent nothing for {TIMEOUT[1]} s", pause=None) from None
     except requests.exceptions.SSLError:
         raise Failed("no secure connection could be made; behind a proxy, set REQUESTS_CA_BUNDLE") from None
@@ -142,7 +142,7 @@ def _refuse_web_page(start: bytes) -> None:
         raise Failed("the server sent a web page (HTML) in its place", pause=None)
 
 
-def _stated_length(response: "Response") -> int | None:
+def _stated_length(response: Response) -> int | None:
     length = response.headers.get("Content-Length", "")
     return int(length) if length.isdecimal() and "Content-Encoding" not in response.headers else None
 

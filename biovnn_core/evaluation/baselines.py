@@ -16,6 +16,7 @@ RIDGE_PENALTIES = (0.25, 0.5, 1, 2, 4, 8, 16, 64)
 # A lineage's mean counts the overall mean as this many lines.
 LINEAGE_SHRINKAGE = 3
 FOREST_FEATURES = 1000
+GENES_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,20 @@ class Split:
     @cached_property
     def scores(self) -> tuple[Tensor, Tensor]:
         """Z-scores of the training and the held-out lines, by the training lines' scale."""
-        training, held_out = (
-            torch.from_numpy(self.expression.T.take(rows, 1)).T for rows in (self.training, self.held_out)
-        )
-        mean = torch.cat([some.nanmean(0) for some in training.split(1024, dim=1)])
+        training, held_out = map(self._expression_of, (self.training, self.held_out))
+        mean = torch.cat([some.nanmean(0) for some in training.split(GENES_AT_ONCE, dim=1)])
         training = training.sub_(mean).nan_to_num_()
         deviation = training.norm(dim=0) / len(training) ** 0.5
         deviation[deviation < 1e-5] = torch.inf
         return training.div_(deviation), held_out.sub_(mean).div_(deviation).nan_to_num_()
+
+    def _expression_of(self, rows: Tensor) -> Tensor:
+        by_gene = np.empty((self.expression.shape[1], len(rows)), np.float32)
+        # Taking from all genes at once would first copy the whole table.
+        for start in range(0, len(by_gene), GENES_AT_ONCE):
+            some = slice(start, start + GENES_AT_ONCE)
+            by_gene[some] = self.expression.T[some].take(rows, 1)
+        return torch.from_numpy(by_gene).T
 
 
 def gene_mean(split: Split) -> Tensor:
@@ -150,9 +157,10 @@ def cross_validate(
         torch.tensor(pd.factorize(lineages, use_na_sentinel=False)[0]),
         torch.tensor(expression.columns.get_indexer(labels.columns)),
     )
-    predicted = {name: np.zeros(labels.shape, np.float32) for name in methods}
-    for fold in np.unique(folds[folds >= 0]):
+    held_out = folds[folds >= 0]
+    predicted = {name: np.zeros((len(held_out), labels.shape[1]), np.float32) for name in methods}
+    for fold in np.unique(held_out):
         split = Split(*data, *(torch.from_numpy(np.flatnonzero(rows)) for rows in (folds != fold, folds == fold)))
         for name, method in methods.items():
-            predicted[name][folds == fold] = method(split).numpy()
-    return {name: values[folds >= 0] for name, values in predicted.items()}
+            predicted[name][held_out == fold] = method(split).numpy()
+    return predicted

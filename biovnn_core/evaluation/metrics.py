@@ -11,6 +11,7 @@ from biovnn_core.numerics.statistics import ranks
 CURVE_POINTS = 200
 CALIBRATION_BINS = 10
 Z_95 = 1.96
+CELLS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,18 @@ def gene_auprc(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each target's average precision over all held-out lines."""
     from scipy.stats import rankdata
 
-    positive = labels == 1
-    # How many lines, and how many dependent ones, score at least as high as each line.
-    above, found = (
-        rankdata(np.where(kept, -predicted, np.inf), "max", axis=0) for kept in (~np.isnan(labels), positive)
+    def of_targets(scores: np.ndarray, known: np.ndarray) -> np.ndarray:
+        positive = known == 1
+        # How many lines, and how many dependent ones, score at least as high as each line.
+        above, found = (
+            rankdata(np.where(kept, -scores, np.inf), "max", axis=0) for kept in (~np.isnan(known), positive)
+        )
+        return (positive * found / above).sum(axis=0) / np.where(positive.any(axis=0), positive.sum(axis=0), np.nan)
+
+    parts = 1 + labels.size // CELLS_AT_ONCE
+    return np.concatenate(
+        [*map(of_targets, *(np.array_split(table, parts, axis=1) for table in (predicted, labels)), strict=True)]
     )
-    return (positive * found / above).sum(axis=0) / np.where(positive.any(axis=0), positive.sum(axis=0), np.nan)
 
 
 def interval(value: np.ndarray, variance: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,23 +92,32 @@ def pooled(predicted: np.ndarray, labels: np.ndarray) -> tuple[dict[str, float],
     """AUROC, AUPRC and Brier score over all pairs, and the ROC, precision-recall and calibration curves."""
     known = ~np.isnan(labels)
     predicted, labels = predicted[known], labels[known]
-    # Sorting each class apart is ten times quicker than scikit-learn's sorting of positions.
-    classes, cuts = (np.sort(-predicted[labels == label]) for label in (0, 1)), np.unique(-predicted)
-    false, true = (np.searchsorted(scores, cuts, "right") for scores in classes)
-    with np.errstate(invalid="ignore"):
-        recall, fallout, precision = (np.r_[0, true / true[-1]], np.r_[0, false / false[-1]], true / (true + false))
+    calibration, brier = _calibration(predicted, labels), float(np.square(predicted - labels).mean(dtype=float))
+    fallout, recall, precision = _rates(predicted, labels)
     scores = {
         "pooled_auroc": float(np.trapezoid(recall, fallout)),
         "pooled_auprc": float(np.diff(recall) @ precision),
-        "brier": float(np.square(predicted - labels).mean(dtype=float)),
+        "brier": brier,
     }
-    shown = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, CURVE_POINTS)).clip(max=len(true)))
-    bins = (predicted * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
-    sums = pd.DataFrame({"x": np.bincount(bins, predicted), "y": np.bincount(bins, labels)})
-    calibration = sums.div(np.bincount(bins), axis="index").dropna()
+    shown = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, CURVE_POINTS)).clip(max=len(precision)))
     curves = {
         "roc": pd.DataFrame({"x": fallout[shown], "y": recall[shown]}),
         "precision_recall": pd.DataFrame({"x": recall[shown[1:]], "y": precision[shown[1:] - 1]}),
         "calibration": calibration,
     }
     return scores, pd.concat([points.assign(curve=name) for name, points in curves.items()], ignore_index=True)
+
+
+def _rates(predicted: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The false and the true positive rate from 0, and the precision, as the cut falls."""
+    # Sorting each class apart is ten times quicker than scikit-learn's sorting of positions.
+    classes, cuts = (np.sort(-predicted[labels == label]) for label in (0, 1)), np.unique(-predicted)
+    false, true = (np.searchsorted(scores, cuts, "right") for scores in classes)
+    with np.errstate(invalid="ignore"):
+        return np.r_[0, false / false[-1]], np.r_[0, true / true[-1]], true / (true + false)
+
+
+def _calibration(predicted: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    bins = (predicted * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
+    sums = pd.DataFrame({"x": np.bincount(bins, predicted), "y": np.bincount(bins, labels)})
+    return sums.div(np.bincount(bins), axis="index").dropna()

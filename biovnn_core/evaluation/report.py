@@ -104,8 +104,7 @@ def evaluate(
     labels = calls.to_numpy()
     dependent, nondependent = (labels == 1).sum(axis=0), (labels == 0).sum(axis=0)
     rarer = np.minimum(dependent, nondependent)
-    aurocs = {method: gene_auroc(values, labels, folds) for method, values in predicted.items()}
-    model = aurocs["model"]
+    model = gene_auroc(predicted["model"], labels, folds)
     auprc = np.where(dependent > 0, 1.0, np.nan)
     auprc[rarer > 0] = gene_auprc(predicted["model"][:, rarer > 0], labels[:, rarer > 0])
 
@@ -121,11 +120,9 @@ def evaluate(
     genes["q"] = q_values(genes["p"])
     genes["predictable"] = genes["q"] < VERDICT_FDR
     # The two predictors are compared as fitted, so this paired test has the plain variance.
-    ours, lineage = model, aurocs["lineage_mean"]
-    if not has_lineage.all():
-        known = np.where(has_lineage[:, None], labels, np.nan)
-        ours, lineage = (gene_auroc(predicted[method], known, folds) for method in ("model", "lineage_mean"))
-        aurocs["lineage_mean"] = lineage
+    known = labels if has_lineage.all() else np.where(has_lineage[:, None], labels, np.nan)
+    ours = model if has_lineage.all() else gene_auroc(predicted["model"], known, folds)
+    lineage = gene_auroc(predicted["lineage_mean"], known, folds)
     variance = replication * np.square(ours.influence - lineage.influence).sum(axis=0)
     p = held_out_p(ours.value - lineage.value, variance, folds=1)
     genes["lineage_q"] = q_values(np.where(genes["q"].notna(), p, np.nan))
@@ -136,10 +133,10 @@ def evaluate(
         UNTESTED,
     )
 
-    methods, curves = {}, []
+    methods, curves, aurocs = {}, [], {"model": model, "lineage_mean": lineage}
     for method, values in predicted.items():
         scores, points = pooled(values, labels)
-        by_gene = pd.Series(aurocs[method].value, genes.index)
+        by_gene = pd.Series((aurocs.get(method) or gene_auroc(values, labels, folds)).value, genes.index)
         methods[method] = scores | {"per_gene_auroc": by_gene[genes["scored"]].mean()}
         curves.append(points.assign(method=method))
         if method != "model":

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from weakref import WeakKeyDictionary, ref
 
 import pandas as pd
 
 from biovnn_core.model.model import Model
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def cached(function: Function, *, keep: int = 64) -> Function:
+def cached[Function: Callable[..., Any]](function: Function, *, keep: int = 64) -> Function:
     """``function(model, ...)``, keeping each model's latest results.
 
     Only a call by names and numbers is kept. So nothing that a user uploaded can pass from one session to another.
@@ -37,6 +35,6 @@ def _is_plain(value: object) -> bool:
     return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, str | int | None)
 
 
-def cached_up_to(keep: int) -> Callable[[Function], Function]:
+def cached_up_to[Function: Callable[..., Any]](keep: int) -> Callable[[Function], Function]:
     """:func:`cached`, for results of many megabytes."""
     return partial(cached, keep=keep)

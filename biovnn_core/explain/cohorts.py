@@ -62,7 +62,7 @@ class PredictedCohort:
         """The predictions if, in tissue, the genes that stroma and immune cells raise had not been measured."""
         table, rows = self.predictions.copy(), np.flatnonzero(self.samples.findings["tissue"] & ~self._is_foreign)
         if len(rows):
-            found = without_infiltrate(self.model, self.samples.inputs[rows])
+            found = without_infiltrate(self.model, self.samples.inputs[rows.tolist()])
             table.loc[self.samples.findings.index[rows]] = found
         return table
 

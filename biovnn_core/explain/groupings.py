@@ -1,7 +1,6 @@
 """Columns that sort lines into groups, from a model's metadata and genotype or from a user's table."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -29,7 +28,7 @@ _SPELLINGS = {
     **dict.fromkeys(["0", "no", "false", "wt", "mss"], (NO, WILD_TYPE)),
 }
 
-Metadata: TypeAlias = Source | pd.DataFrame
+type Metadata = Source | pd.DataFrame
 
 
 def groupings(model: Model, metadata: Metadata | None = None) -> tuple[pd.DataFrame, list[str]]:

@@ -58,7 +58,10 @@ def lines_to_test(model: Model, gene: str) -> pd.DataFrame:
     table, target = line_predictions(model, gene), model.target_position(gene)
     untested = table["measured"].isna().to_numpy()
     screened = len(model.folds)
-    parts = [model.inputs[np.flatnonzero(untested[:screened])], model.inputs_of(np.arange(screened, len(untested)))]
+    parts = [
+        model.inputs[np.flatnonzero(untested[:screened]).tolist()],
+        model.inputs_of(np.arange(screened, len(untested))),
+    ]
     probabilities = torch.stack(
         [torch.cat([net(part, target) for part in parts]) for net in model.all_networks]
     ).sigmoid()

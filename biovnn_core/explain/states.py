@@ -65,7 +65,7 @@ def fold_components(model: Model, target: int, pathways: Pathways) -> list[FoldC
         raise InputError(f"No held-out line has a label for {model.blueprint.targets[target]}.")
     places = np.array([model.hierarchy.position[pathway] for pathway in pathways])
     starts, ends = (np.searchsorted(folds[0].network.unit_pathway.numpy(), places + step) for step in (0, 1))
-    units = torch.from_numpy(np.concatenate([*map(np.arange, starts, ends)]))
+    units = torch.from_numpy(np.concatenate([*map(np.arange, starts, ends, strict=True)]))
     owners = torch.from_numpy(np.arange(len(places)).repeat(ends - starts))
 
     def components(fold: HeldOut) -> FoldComponents:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from biovnn_core.model.outputs import mean_probability
 from biovnn_core.reference.genes import identify
 
 MUTATED, LOST, WILD_TYPE, RESTORED = "mutated", "lost", "wild type", "restored"
-Genes: TypeAlias = str | Sequence[str]
+type Genes = str | Sequence[str]
 
 
 class Change(NamedTuple):

@@ -38,7 +38,7 @@ th, td {{ border: 0; border-bottom: 1px solid #ddd; padding: 3px 10px; text-alig
 
 
 def save_figure(
-    model: "Model",
+    model: Model,
     chart: Chart,
     path: str | Path,
     *,

@@ -39,7 +39,7 @@ def read_sheet(name: str, content: bytes) -> tuple[Iterator[list[str]], list[str
         tables = [sheet for sheet in sheets if 4 * max(sheet.height, sheet.width) > longest and sheet.height > 1]
         tables = tables or sheets[:1]
         rows = tables[0].to_python()
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except InputError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A panic in calamine's Rust is no Exception.
         raise InputError(f"{name} is damaged or no workbook ({error}). Save it as CSV.") from None

@@ -57,7 +57,7 @@ class Preprocessing:
     ranks: bool
 
     @classmethod
-    def fit(cls, features: list[Feature], training: Measurements, *, ranks: bool) -> "Preprocessing":
+    def fit(cls, features: list[Feature], training: Measurements, *, ranks: bool) -> Preprocessing:
         """The step for networks that are trained on these measurements."""
         lines = reference_lines(training[EXPRESSION].index.to_numpy())
         return cls(

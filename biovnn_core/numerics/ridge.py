@@ -115,7 +115,7 @@ class Kernel:
     likeness: Tensor
     is_anchor: Tensor
 
-    def take(self, kept: Tensor) -> "Kernel":
+    def take(self, kept: Tensor) -> Kernel:
         """The kernel of the marked lines."""
         return Kernel(self.between(kept, kept), self.is_anchor[kept])
 

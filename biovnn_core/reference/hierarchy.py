@@ -29,7 +29,7 @@ class Hierarchy:
         genes: Mapping[str, Iterable[str]],
         relations: Iterable[tuple[str, str]] = (),
         names: Mapping[str, str] | None = None,
-    ) -> "Hierarchy":
+    ) -> Hierarchy:
         """Join gene sets by (parent, child) relations, and put those without a parent under the root.
 
         Relations that name a pathway absent from ``genes`` are ignored.
@@ -117,6 +117,6 @@ class Hierarchy:
         """The pathways that hold a gene, smallest first, ending with the root."""
         return self._pathways_by_gene.get(gene, [])
 
-    def keep(self, pathways: Iterable[str]) -> "Hierarchy":
+    def keep(self, pathways: Iterable[str]) -> Hierarchy:
         """The hierarchy of these pathways alone. A dropped child's genes stay in its parents."""
         return Hierarchy.build({pathway: self.genes[pathway] for pathway in pathways}, self.relations, self.names)

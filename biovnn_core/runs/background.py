@@ -34,7 +34,7 @@ class Run:
     status: Status
 
 
-def start(job: Job, uploads: dict[str, list["Upload"]] | None = None) -> None:
+def start(job: Job, uploads: dict[str, list[Upload]] | None = None) -> None:
     """Start a job, or resume it, in a new process.
 
     ``uploads`` stand in for the job's paths, by field. They are kept with the run, and go when it does.
@@ -83,7 +83,7 @@ def discard(name: str) -> None:
         shutil.rmtree(folder)
 
 
-def _with_uploads(job: Job, uploads: dict[str, list["Upload"]]) -> tuple[Job, dict[Path, bytes]]:
+def _with_uploads(job: Job, uploads: dict[str, list[Upload]]) -> tuple[Job, dict[Path, bytes]]:
     """The job with paths for its uploads, and what belongs at each. Other content gets other paths."""
     files: dict[Path, bytes] = {}
     for field, group in uploads.items():

@@ -79,7 +79,7 @@ class Job(BaseModel):
         """A run may be taken up from another folder."""
         return _with_paths(value, lambda path: expand_home(path).absolute())
 
-    def is_same_work(self, other: "Job") -> bool:
+    def is_same_work(self, other: Job) -> bool:
         """Whether both would train the same model, however their paths are spelt and on whatever device."""
 
         def work(job: Job) -> dict[str, object]:
@@ -177,7 +177,7 @@ def read_job(name: str) -> Job:
     raise InputError(f"There is no unfinished run named {name!r}.")
 
 
-def run_job(job: Job, progress: OnProgress = quiet, *, awaited: bool = False) -> "Model":
+def run_job(job: Job, progress: OnProgress = quiet, *, awaited: bool = False) -> Model:
     """Read, train and store. The same job, run again after a kill, goes on from its last checkpoint."""
     with claim(job.name, awaited=awaited) as folder:
         write_job(job)
@@ -205,7 +205,7 @@ def forget_if_empty(name: str) -> None:
 def _stored_job(name: str) -> Job | None:
     try:
         return Job.model_validate_json((run_folder(name) / "job.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -214,7 +214,7 @@ def _failed_before_any_work(name: str) -> bool:
     return read_status(folder).error is not None and not any(folder.glob("*/*.safetensors"))
 
 
-def _cohort(job: Job, progress: OnProgress) -> "Cohort":
+def _cohort(job: Job, progress: OnProgress) -> Cohort:
     from biovnn_core.data.cohort import read_cohort
     from biovnn_core.data.lines import read_names
     from biovnn_core.datasets.demo import simulate

@@ -41,7 +41,7 @@ def read_status(folder: Path) -> Status:
     """A run's status; an empty one if it has written none."""
     try:
         return Status.model_validate_json((folder / "status.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return Status(updated=0)
 
 

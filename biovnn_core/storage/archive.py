@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING
 
 from biovnn_core.common.errors import InputError
@@ -24,12 +25,13 @@ SUFFIX = ".biovnn"
 MAX_BYTES = 4 * 10**9
 
 
-def pack(model: "Model") -> bytes:
+def pack(model: Model) -> bytes:
     """The content of a model's file. It holds the training lines' measurements too."""
     content = BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for file, data in store.files_of(model):
-            archive.writestr(file, data)
+    with TemporaryDirectory() as folder, zipfile.ZipFile(content, "w") as archive:
+        store.write_files(model, Path(folder))
+        for path in sorted(Path(folder).iterdir()):
+            archive.write(path, path.name)
     return content.getvalue()
 
 
@@ -39,7 +41,7 @@ def check_file_name(path: Path) -> None:
         raise InputError(f"{path.name} would hold a model, so end its name in {SUFFIX}.")
 
 
-def export_model(model: "Model", path: str | Path, *, replace: bool = False) -> None:
+def export_model(model: Model, path: str | Path, *, replace: bool = False) -> None:
     """Write a model as one file, whole or not at all.
 
     >>> export_model(load("mine"), "mine.biovnn")
@@ -53,7 +55,7 @@ def export_model(model: "Model", path: str | Path, *, replace: bool = False) -> 
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def import_model(source: Source, name: str | None = None, *, replace: bool = False) -> "Model":
+def import_model(source: Source, name: str | None = None, *, replace: bool = False) -> Model:
     """Store an exported model, by default under its file's name, and return it.
 
     >>> import_model("mine.biovnn", "theirs").targets
@@ -70,7 +72,7 @@ def import_model(source: Source, name: str | None = None, *, replace: bool = Fal
     return store.save(model, name, replace=replace)
 
 
-def _unpack(label: str, file: IO[bytes]) -> "Model":
+def _unpack(label: str, file: IO[bytes]) -> Model:
     try:
         with zipfile.ZipFile(file) as archive:
             members = {member.filename: member for member in archive.infolist()}
@@ -89,5 +91,5 @@ def _unpack(label: str, file: IO[bytes]) -> "Model":
             return store.from_files(label, store.manifest_from(label, read), read)
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+    except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError:
         raise InputError(f"{label} is not an exported model, or it is damaged or cut off. Export it again.") from None

@@ -55,8 +55,8 @@ def _additive_network(content: bytes, axes: dict[str, Any]) -> bytes:
     ).nonzero()
     on_genes, on_links = state.pop("focus_gene"), state.pop("focus_link")
     values = np.hstack([state.pop("focus_gene_weight"), state.pop("focus_link_weight")])
-    weights = {
-        "target": np.indices(values.shape)[0],
+    weights: dict[str, np.ndarray] = {
+        "target": np.broadcast_to(np.arange(len(values))[:, None], values.shape),
         "slot": np.full(values.shape, WEAK),
         "candidate": np.hstack([on_genes, len(genes) + link_pathway[on_links]]),
         "column": np.hstack([on_genes, link_feature[on_links]]),

@@ -1,8 +1,11 @@
-"""A model as the bytes of its files, and back: safetensors, Parquet and JSON, none of which can run code."""
+"""A model as files, and back: safetensors, Parquet and JSON, none of which can run code."""
 
+import errno
 import json
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,8 +25,8 @@ from biovnn_core.reference.hierarchy import Hierarchy
 from biovnn_core.storage.format_1 import upgrade
 
 
-def encode(model: Model) -> Iterator[tuple[str, bytes]]:
-    """The name and content of each file but the manifest."""
+def write(model: Model, folder: Path) -> None:
+    """Write each file but the manifest."""
     hierarchy, measurements = model.hierarchy, model.dataset.measurements
     axes = {
         "manifest": model.manifest.model_dump(mode="json", exclude={"checksums"}),
@@ -45,7 +48,7 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
             for pathway, name in hierarchy.names.items()
         },
     }
-    yield "axes.json", json.dumps(axes).encode()
+    (folder / "axes.json").write_bytes(json.dumps(axes).encode())
     arrays = {
         "folds": model.folds,
         **{kind: table.to_numpy() for kind, table in measurements.items()},
@@ -55,15 +58,15 @@ def encode(model: Model) -> Iterator[tuple[str, bytes]]:
         "predictions": model.predictions.to_numpy(),
     }
     for name, array in arrays.items():
-        yield f"{name}.safetensors", _packed({name: torch.from_numpy(np.require(array, requirements=["C", "W"]))})
+        _pack({name: torch.from_numpy(np.require(array, requirements=["C", "W"]))}, folder / f"{name}.safetensors")
     for number, network in enumerate(model.all_networks):
-        yield f"network-{number}.safetensors", _packed(network.state_dict())
+        _pack(network.state_dict(), folder / f"network-{number}.safetensors")
     tables = {"lines": model.lines, "reactions": model.reactions, "drugs": model.drugs, **vars(model.evaluation)}
     for name, table in tables.items():
-        yield f"{name}.parquet", table.to_parquet()
+        (folder / f"{name}.parquet").write_bytes(table.to_parquet())
 
 
-def _packed(tensors: dict[str, Tensor]) -> bytes:
+def _pack(tensors: dict[str, Tensor], path: Path) -> None:
     """Floats are stored in half precision where that loses nothing."""
 
     def narrowed(tensor: Tensor) -> Tensor:
@@ -71,7 +74,13 @@ def _packed(tensors: dict[str, Tensor]) -> bytes:
         is_exact = parts and all(((part.half() == part) | part.isnan()).all() for part in parts)
         return tensor.half() if is_exact else tensor
 
-    return safetensors.torch.save({name: narrowed(tensor) for name, tensor in tensors.items()})
+    # As bytes, they would take twice their size in memory.
+    try:
+        safetensors.torch.save_file({name: narrowed(tensor) for name, tensor in tensors.items()}, path)
+    except safetensors.SafetensorError as error:
+        raise OSError(errno.EIO, str(error)) from None
+    # The library lets nobody else read its files.
+    shutil.copymode(path.with_name("axes.json"), path)
 
 
 def _unpacked(content: bytes) -> dict[str, Tensor]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from biovnn_core.common.errors import InputError, unknown
-from biovnn_core.common.files import write_file
+from biovnn_core.common.files import seal, write_file
 from biovnn_core.common.paths import cache_dir, models_dir
 from biovnn_core.model.manifest import FORMAT, Manifest
 
@@ -105,14 +105,14 @@ def manifest_from(name: str, read: Callable[[str], bytes]) -> Manifest:
         found = fields["format"]
         if found in range(1, FORMAT + 1):
             return Manifest.model_validate(fields)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise _damaged(name, "manifest.json is missing or is not a BioVNN manifest") from None
     raise InputError(
         f"The model {name!r} has format {found!r}, and this version reads up to {FORMAT}. Upgrade BioVNN Explorer."
     )
 
 
-def load(name: str) -> "Model":
+def load(name: str) -> Model:
     """Open a stored model. It is read whole, so it stays usable if its folder is then deleted or replaced."""
     manifest = read_manifest(name)
     try:
@@ -123,7 +123,7 @@ def load(name: str) -> "Model":
         raise
 
 
-def from_files(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> "Model":
+def from_files(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> Model:
     """The model whose files ``read`` gives by name, if they are as they were saved."""
     from safetensors import SafetensorError
 
@@ -141,18 +141,18 @@ def from_files(name: str, manifest: Manifest, read: Callable[[str], bytes]) -> "
         raise _damaged(name, str(error).partition("\n")[0]) from None
 
 
-def files_of(model: "Model") -> Iterator[tuple[str, bytes]]:
-    """The name and content of each of a model's files. The last is the manifest, with the others' checksums."""
-    from biovnn_core.storage.model_files import encode
+def write_files(model: Model, folder: Path) -> None:
+    """Write a model into an empty folder. The last file is the manifest, with the others' checksums."""
+    from biovnn_core.storage import model_files
 
-    checksums = {}
-    for file, content in encode(model):
-        checksums[file] = zlib.crc32(content)
-        yield file, content
-    yield "manifest.json", model.manifest.model_copy(update={"checksums": checksums}).model_dump_json(indent=1).encode()
+    model_files.write(model, folder)
+    manifest = model.manifest.model_copy(
+        update={"checksums": {path.name: seal(path) for path in sorted(folder.iterdir())}}
+    )
+    write_file(folder / "manifest.json", manifest.model_dump_json(indent=1).encode())
 
 
-def save(model: "Model", name: str, *, replace: bool = False) -> "Model":
+def save(model: Model, name: str, *, replace: bool = False) -> Model:
     """Store a model, and return it under its new name. One of that name goes only once this one is whole."""
     with _changing(name):
         if not replace:
@@ -160,7 +160,7 @@ def save(model: "Model", name: str, *, replace: bool = False) -> "Model":
         return _write(model, name)
 
 
-def update(model: "Model") -> "Model":
+def update(model: Model) -> Model:
     """Store changes to a model that was loaded, unless the stored one has changed since."""
     with _changing(model.name):
         stored = read_manifest(model.name)
@@ -202,13 +202,12 @@ def unwritable(error: OSError) -> InputError:
     )
 
 
-def _write(model: "Model", name: str) -> "Model":
+def _write(model: Model, name: str) -> Model:
     folder, aside, old = (models_dir() / place / name for place in ("", ".writing", ".replaced"))
     shutil.rmtree(aside, ignore_errors=True)
     aside.mkdir(parents=True)
     try:
-        for file, content in files_of(model):
-            write_file(aside / file, content)
+        write_files(model, aside)
         if folder.exists():
             shutil.rmtree(old, ignore_errors=True)
             old.parent.mkdir(exist_ok=True)

@@ -3,14 +3,12 @@
 import shutil
 import warnings
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.progress import OnProgress, Progress, quiet
 
-Result = TypeVar("Result")
 CPU = torch.device("cpu")
 
 
@@ -37,7 +35,7 @@ def choose_device(name: str, progress: OnProgress = quiet) -> torch.device:
     return CPU
 
 
-def on_device(name: str, work: Callable[[torch.device], Result], progress: OnProgress) -> Result:
+def on_device[Result](name: str, work: Callable[[torch.device], Result], progress: OnProgress) -> Result:
     """Do some work on the device with this name. Under ``auto``, what fails on a GPU is done again on the CPU."""
     device = choose_device(name, progress)
     if device == CPU:

@@ -57,7 +57,7 @@ def train(
     measurements = {kind: table.reindex(lines.index) for kind, table in cohort.measurements.items()}
     preprocessing = Preprocessing.fit(blueprint.features, measurements, ranks=architecture.takes_ranks)
     inputs = preprocessing.training_inputs(measurements)
-    replicates = replicate_sets(measurements[EXPRESSION].loc[labelled])
+    replicates = replicate_sets(measurements[EXPRESSION].iloc[: len(labelled)])
     split_by = lines.loc[labelled, ["lineage", "patient"]]
     split_by["related"] = related_sets(replicates, split_by["patient"])
     folds = assign_folds(split_by, folds=settings.folds, seed=settings.seed)
@@ -94,6 +94,8 @@ def train(
     final = networks if refit is None else [refit]
     outputs = line_outputs(networks, final, folds, inputs, with_values=any(block.is_continuous for block in blocks))
     predictions = pd.DataFrame(outputs[0], lines.index, outcome.values.columns, copy=True)
+    for network in [*networks, *final]:
+        network.forget()
 
     manifest = Manifest(
         settings=settings,

@@ -56,7 +56,7 @@ def _score_screen(
 
     def as_probability(guess: np.ndarray) -> np.ndarray:
         if not is_continuous:
-            return guess.clip(0, 1)
+            return guess.clip(0, 1, out=guess)
         error = (graded[held_out] - guess).std().fillna(1).clip(lower=1e-6).to_numpy()
         return special.ndtr((guess + outcome.scales["cut"].to_numpy()) / error)
 

@@ -1,7 +1,7 @@
 """The annotations and the screen that a user adds to their samples, kept in this session's memory."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -14,7 +14,6 @@ from biovnn_core.model.preprocessing import Samples
 
 from ui.messages import plain
 
-Result = TypeVar("Result")
 LABELS = {
     "annotations": "Add annotations: a table with a row for each sample, and columns such as subtype or response",
     "screen": "Add your CRISPR screen of any of these samples: gene effect, probabilities or 0/1 calls",
@@ -57,7 +56,7 @@ def screen(cohort: PredictedCohort) -> OwnScreen | None:
     return remembered("screen", lambda: read_screen(cohort, upload), cohort, upload) if upload else None
 
 
-def remembered(name: str, make: Callable[[], Result], *inputs: Any) -> Result:
+def remembered[Result](name: str, make: Callable[[], Result], *inputs: Any) -> Result:
     """The latest result under a name while its inputs stay the same, for this session alone."""
     results = st.session_state.setdefault("cohort_results", {})
     if name not in results or results[name][0] != inputs:

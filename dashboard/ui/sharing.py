@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from biovnn_core.model.model import Model
 
 
-def export_button(model: "Model") -> None:
+def export_button(model: Model) -> None:
     """Download a model."""
     tables.download(
         "Export this model",

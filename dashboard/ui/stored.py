@@ -45,7 +45,7 @@ def show_report(sentences: list[str], *, expanded: bool) -> None:
         st.expander("Training report", expanded).text("\n".join(sentences))
 
 
-def show_provenance(model: "Model") -> None:
+def show_provenance(model: Model) -> None:
     """A model's origin, settings and training report."""
     manifest = model.manifest
     size = (
@@ -71,7 +71,7 @@ def show_provenance(model: "Model") -> None:
     show_report(manifest.report, expanded=True)
 
 
-def reference_button(model: "Model") -> None:
+def reference_button(model: Model) -> None:
     """Give a model reactions and drugs, from a folder or by download."""
     # A new key closes it, once something has been added or another model is shown.
     key = f"add_{model.manifest.id}_{len(model.manifest.report)}"
@@ -108,10 +108,10 @@ def announce(message: str) -> None:
     st.session_state["announcement"] = message
 
 
-def _download() -> tuple["Reference", list[str]]:
+def _download() -> tuple[Reference, list[str]]:
     bar, notes, shown = st.progress(0.0), [], ""
 
-    def show(update: "Progress") -> None:
+    def show(update: Progress) -> None:
         nonlocal shown
         if shown != (shown := update.step):
             bar.progress(update.done, plain(update.step))

@@ -35,7 +35,7 @@ def core() -> Thread:
     return _started(work)
 
 
-def analyses(model: "Model") -> None:
+def analyses(model: Model) -> None:
     """Import the rest, and prepare what all of a model's targets share."""
 
     def work() -> None:

@@ -43,7 +43,7 @@ def fit(kind=PaperNetwork, *, data=None, seed=0, checkpoint=None, on_epoch=None,
 
 
 def identical(one, other):
-    return all(map(torch.equal, one.state_dict().values(), other.state_dict().values()))
+    return all(map(torch.equal, one.state_dict().values(), other.state_dict().values(), strict=True))
 
 
 def check_learnt(network):

@@ -64,7 +64,7 @@ FORMS = {
     "quoted": lambda table: table.to_csv(quoting=1),
     "padded": lambda table: table.to_csv().replace(",", " , "),
     "R's write.table": lambda table: table.to_csv(sep=" ", index_label=False, quoting=2),
-    "trailing delimiters": lambda table: table.to_csv(lineterminator=",\n"),
+    "trailing delimiters": lambda table: table.to_csv().replace("\n", ",\n"),
     "gzip": lambda table: gzip.compress(table.to_csv().encode()),
     "bzip2": lambda table: bz2.compress(table.to_csv().encode()),
     "xz": lambda table: lzma.compress(table.to_csv().encode()),

@@ -121,6 +121,7 @@ SEVERAL = {
     "no chromosome": "gene,start,stop,a,b,c\n" + rows("{gene},{place},{place},{a},{b},{c}"),
     "BioMart": "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene % GC content,a,b,c\n"
     + rows("{id},{chr},{place},40.5,{a},{b},{c}"),
+    "GC content": "gene,length,GC,a,b,c\n" + rows("{gene},9,0.4,{a},{b},{c}"),
     "GRanges": ",seqnames,start,end,width,strand,a,b,c\n" + rows("{gene},{chr},1,9,9,+,{a},{b},{c}"),
     "BED": "#chr,start,end,gene_id,a,b,c\n" + rows("{chr},1,9,{id},{a},{b},{c}"),
     "featureCounts": '# Program:featureCounts v2; Command:"featureCounts" "-a"\n'
@@ -181,6 +182,10 @@ def test_samples_named_by_numbers_below_an_annotation():
         "002": "x",
         "003": "y",
     }
+
+
+def test_gc_among_genes_is_the_gene():
+    assert_same(read(CLEAN.assign(GC=2.0).to_csv()).values, CLEAN.assign(GC=2.0).astype("float32"))
 
 
 def test_lengths_are_no_entrez_ids():

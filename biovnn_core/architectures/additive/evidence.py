@@ -56,11 +56,11 @@ class Weighing(NamedTuple):
     cosines: Tensor
     member_cosines: Tensor
 
-    def take(self, rows: Tensor) -> "Weighing":
+    def take(self, rows: Tensor) -> Weighing:
         """A copy for some of the targets."""
         return Weighing(*(field[rows] for field in self))
 
-    def put(self, rows: Tensor, other: "Weighing") -> None:
+    def put(self, rows: Tensor, other: Weighing) -> None:
         """Replace some targets' evidence."""
         for field, new in zip(self, other, strict=True):
             field[rows] = new
@@ -81,15 +81,18 @@ class Evidence:
 
     def __init__(self, columns: Tensor, background: ridge.Precision, members: Tensor) -> None:
         self.columns, self.precision = columns, background
-        self.directions = columns.new_empty(columns.shape[::-1], dtype=torch.float32)
-        self.deviation, self.skewness, self.information = self.directions.new_empty(3, columns.shape[1])
+        # With many lines this is a fit's largest table, and its rounding errors cancel in any product.
+        kept_as = torch.float16 if len(columns) > ridge.MOST_ANCHORS else torch.float32
+        self.directions = columns.new_empty(columns.shape[::-1], dtype=kept_as)
+        self.deviation, self.skewness, self.information = columns.new_empty(3, columns.shape[1], dtype=torch.float32)
         for start in range(0, columns.shape[1], COLUMNS_AT_ONCE):
             some = slice(start, start + COLUMNS_AT_ONCE)
             centred = columns[:, some] - columns[:, some].mean(0, dtype=torch.float32)
             self.deviation[some] = (centred.norm(dim=0) / len(columns) ** 0.5).clamp(min=LEAST_DEVIATION)
             self.skewness[some] = _skewness(centred)
-            length = self.directions[some].copy_(background.whiten(centred).T).norm(dim=1).clamp(min=1e-6)
-            self.directions[some] /= length[:, None]
+            whitened = background.whiten(centred)
+            length = whitened.norm(dim=0).clamp(min=1e-6)
+            self.directions[some] = whitened.div_(length).T
             self.information[some] = (length / self.deviation[some]).square()
         self.sets = Sets(members, self.directions, self.information)
 
@@ -102,7 +105,7 @@ class Evidence:
         lines, count = (~missing).sum(0).clamp(min=1), len(self.information)
         # S is that of all lines, so a target with gaps has its cosines scaled up to match, and its weights too.
         direction = whitened * (self._gap_factor(lines) / total.sqrt())[:, None]
-        all_cosines = self.directions @ direction.T
+        all_cosines = self._cosines(direction)
         squares = all_cosines.square()
 
         # Where the background falls short, every column scores above chance, and a set must beat that too.
@@ -138,7 +141,9 @@ class Evidence:
     def log_factors(self, weighing: Weighing, shortlist: Tensor) -> Tensor:
         """What a weighing says of the candidates that another one has shortlisted."""
         columns, sets = shortlist.tensor_split([weighing.cosines.shape[1]], dim=1)
-        cosines = torch.stack([torch.linalg.vecdot(self.directions[each], weighing.direction) for each in columns.T], 1)
+        cosines = torch.stack(
+            [torch.linalg.vecdot(self.directions[each].float(), weighing.direction) for each in columns.T], 1
+        )
         factors = self._single_factors(columns, cosines, weighing.lines, weighing.skewness)
         return torch.cat([factors, weighing.set_factors.gather(1, sets - len(self.information))], dim=1)
 
@@ -176,6 +181,12 @@ class Evidence:
     def _gap_factor(self, lines: Tensor) -> Tensor:
         return (len(self.columns) / lines).sqrt()
 
+    def _cosines(self, direction: Tensor) -> Tensor:
+        """Columns × targets."""
+        if self.directions.dtype == direction.dtype:
+            return self.directions @ direction.T
+        return torch.cat([some.float() @ direction.T for some in self.directions.split(COLUMNS_AT_ONCE // 2)])
+
     def _signal(self, columns: Tensor) -> Tensor:
         """``v S`` under each prior variance, which is a new first axis."""
         return torch.stack([variance * self.information[columns] for variance in COLUMN_VARIANCES])
@@ -194,7 +205,7 @@ class Evidence:
         """The log Bayes factor that just two of a set's columns act, from the cosines of its members."""
         best = cosines.abs().topk(2).indices
         (first, second), (one, other) = self.sets.members[sets].gather(1, best).T, cosines.gather(1, best).T
-        overlap = torch.linalg.vecdot(self.directions[first], self.directions[second])
+        overlap = torch.linalg.vecdot(self.directions[first].float(), self.directions[second].float())
         further = (other - overlap * one).square() / (1.001 - overlap.square()) / (1.001 - one.square())
         factors = [self._column_factors(first, one.square(), lines), self._column_factors(second, further, lines)]
         sizes = self.sets.sizes[sets]

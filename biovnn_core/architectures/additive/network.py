@@ -111,7 +111,7 @@ class AdditiveNetwork(Network):
 
     def _before_loading(self, state: dict[str, Tensor], *_: Any) -> None:
         """Make room for other numbers of anchors and of drivers."""
-        self._forget()
+        self.forget()
         for name in ("line_weight", "lineage_weight", "precision"):
             getattr(self, name).resize_(state[name].shape)
         self.set_drivers(
@@ -119,14 +119,13 @@ class AdditiveNetwork(Network):
             Weights(*(state[f"weight_{name}"].to(self.bias.device, copy=True) for name in Weights._fields)),
         )
 
-    def _forget(self) -> None:
-        """Drop the activations that were kept, which hold only for one scaling."""
+    def forget(self) -> None:
         for name in ("_anchor_activations", "_anchor_genotype", "_through_anchors"):
             vars(self).pop(name, None)
         self._by_gene_of.clear()
 
     def fit_scaling(self, expression: Tensor) -> None:
-        self._forget()
+        self.forget()
         variance = torch.empty_like(self.centre)
         for start in range(0, len(variance), FEATURES_AT_ONCE):
             some = slice(start, start + FEATURES_AT_ONCE)

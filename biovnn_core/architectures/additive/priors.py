@@ -57,7 +57,7 @@ class Priors:
     common: np.ndarray
     particular: sparse.csr_array
 
-    def of(self, targets: np.ndarray) -> "Priors":
+    def of(self, targets: np.ndarray) -> Priors:
         """The same for some targets."""
         return replace(self, particular=self.particular[targets])
 

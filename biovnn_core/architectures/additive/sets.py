@@ -47,7 +47,7 @@ class Sets:
         members, sizes = self.members[sets, :width], self.sizes[sets]
         is_real, members = (members >= 0).float(), members.clamp(min=0)
         parts = members.split(max(1, NUMBERS_AT_ONCE // (width * directions.shape[1])))
-        cosines = torch.cat([(held := directions[part]) @ held.mT for part in parts])
+        cosines = torch.cat([(held := directions[part].float()) @ held.mT for part in parts])
         cosines *= is_real[:, None] * is_real[..., None]
         signal = information[members][:, None] * (cosines.new_tensor(SET_VARIANCES) / sizes[:, None])[..., None]
         shifted = cosines[:, None].repeat(1, len(SET_VARIANCES), 1, 1)

@@ -1,6 +1,6 @@
 """The few causes of each target, and their weights, as tables with a row for each entry."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -44,14 +44,11 @@ class Weights(NamedTuple):
         return sums.sub_(sums.mean(0))
 
 
-Table = TypeVar("Table", Causes, Weights)
-
-
-def join(tables: list[Table]) -> Table:
+def join[Table: (Causes, Weights)](tables: list[Table]) -> Table:
     """Tables of one kind, end to end."""
     return type(tables[0])(*map(torch.cat, zip(*tables, strict=True)))
 
 
-def where(table: Table, kept: Tensor) -> Table:
+def where[Table: (Causes, Weights)](table: Table, kept: Tensor) -> Table:
     """Some of a table's entries."""
     return type(table)(*(field[kept] for field in table))

@@ -174,7 +174,7 @@ def _group(pathways: Positions, shapes: Positions, limits: tuple[int, int]) -> l
     largest, used = [0, 0, 0], 0
     for shape, pathway in sorted(zip(shapes[pathways].tolist(), pathways.tolist(), strict=True)):
         weights = shape[0] * (shape[1] + shape[2])
-        largest, used = [*map(max, largest, shape)], used + weights
+        largest, used = [*map(max, largest, shape, strict=True)], used + weights
         count = len(groups[-1]) + 1 if groups else 0
         padding = count * largest[0] * (largest[1] + largest[2]) - used
         if groups and count * max(largest) <= most_rows and padding <= most_padding:

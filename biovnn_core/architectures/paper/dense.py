@@ -72,7 +72,7 @@ class DenseNetwork(PairNetwork):
         wiring = wire(blueprint, settings.width_rule)
         widths = np.bincount(wiring.levels[wiring.unit_pathway]).tolist()
         inputs = [len(blueprint.features) + len(blueprint.targets), *widths[:-1]]
-        self.levels = [*map(Level, inputs, widths)]
+        self.levels = [*map(Level, inputs, widths, strict=True)]
         for number, level in enumerate(self.levels):
             self.add_module(f"level{number}", level)
 

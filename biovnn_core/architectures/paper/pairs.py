@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     labels: Tensor
     weights: Tensor
 
-    def take(self, positions: Tensor) -> "Batch":
+    def take(self, positions: Tensor) -> Batch:
         """The pairs at these positions."""
         return Batch(*(column[positions] for column in self))
 

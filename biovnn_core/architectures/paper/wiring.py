@@ -73,7 +73,7 @@ class Wiring:
 
         links = _lengths(self.features) * leaf
         self.first_unit = _starts(self.widths)
-        self.first_weight = _starts(self.widths * self.fan_in)
+        self.first_weight = _starts(np.multiply(self.widths, self.fan_in, dtype=np.int64))
         self.first_link = _starts(links)
         self.unit_pathway = np.repeat(np.arange(len(hierarchy)), self.widths)
         self.link_pathway = np.repeat(np.arange(len(hierarchy)), links)

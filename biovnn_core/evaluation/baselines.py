@@ -58,23 +58,15 @@ class Split:
         """Which training labels exist."""
         return ~self.labels[self.training].isnan()
 
-    @cached_property
-    def scores(self) -> tuple[Tensor, Tensor]:
-        """Z-scores of the training and the held-out lines, by the training lines' scale."""
-        training, held_out = map(self._expression_of, (self.training, self.held_out))
-        mean = torch.cat([some.nanmean(0) for some in training.split(GENES_AT_ONCE, dim=1)])
+    def scores(self, genes: np.ndarray | slice) -> tuple[Tensor, Tensor]:
+        """Some genes' z-scores in the training and the held-out lines, by the training lines' scale."""
+        by_gene = self.expression.T[genes]
+        training, held_out = (torch.from_numpy(by_gene.take(rows, 1)).T for rows in (self.training, self.held_out))
+        mean = training.nanmean(0)
         training = training.sub_(mean).nan_to_num_()
         deviation = training.norm(dim=0) / len(training) ** 0.5
         deviation[deviation < 1e-5] = torch.inf
         return training.div_(deviation), held_out.sub_(mean).div_(deviation).nan_to_num_()
-
-    def _expression_of(self, rows: Tensor) -> Tensor:
-        by_gene = np.empty((self.expression.shape[1], len(rows)), np.float32)
-        # Taking from all genes at once would first copy the whole table.
-        for start in range(0, len(by_gene), GENES_AT_ONCE):
-            some = slice(start, start + GENES_AT_ONCE)
-            by_gene[some] = self.expression.T[some].take(rows, 1)
-        return torch.from_numpy(by_gene).T
 
 
 def gene_mean(split: Split) -> Tensor:
@@ -93,18 +85,22 @@ def lineage_mean(split: Split) -> Tensor:
 
 def own_expression(split: Split) -> Tensor:
     """A straight line through the gene's own expression; its mean where that was not measured."""
-    training, held_out = (scores[:, split.own_column] * (split.own_column >= 0) for scores in split.scores)
+    training, held_out = (scores.mul_(split.own_column >= 0) for scores in split.scores(split.own_column.numpy()))
     slope = (training * split.centred).sum(0) / (training.square() * split.known).sum(0).clamp(min=1)
     return split.rate + held_out * slope
 
 
 def tuned_ridge(split: Split) -> Tensor:
     """Ridge on all genes' z-scores, with the penalty that has the least leave-one-out error in training."""
-    training = split.scores[0]
-    is_anchor = ridge.choose_anchors(training)
-    anchors, labels, known = (ridge.rows_of(table, is_anchor) for table in (training, split.centred, split.known))
+    is_anchor, genes = ridge.choose_anchors(split.training), split.expression.shape[1]
+    labels, known = (ridge.rows_of(table, is_anchor) for table in (split.centred, split.known))
     # The constant is an unpenalised intercept, without which leaving a line out would reveal its label.
-    likeness, new_likeness = ((rows @ anchors.T).div_(training.shape[1]).add_(1) for rows in split.scores)
+    likeness, new_likeness = (torch.ones(len(rows), len(labels)) for rows in (split.training, split.held_out))
+    for start in range(0, genes, GENES_AT_ONCE):
+        training, held_out = split.scores(slice(start, start + GENES_AT_ONCE))
+        anchors = ridge.rows_of(training, is_anchor)
+        likeness.addmm_(training, anchors.T, alpha=1 / genes)
+        new_likeness.addmm_(held_out, anchors.T, alpha=1 / genes)
     is_tuned = labels.any(0)
     labels, known = labels[:, is_tuned], known[:, is_tuned]
 
@@ -122,7 +118,7 @@ def forest(split: Split) -> Tensor:
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.utils.parallel import Parallel, delayed
 
-    training, held_out = split.scores
+    training, held_out = split.scores(slice(None))
     best = (split.centred.T @ training).abs().topk(min(FOREST_FEATURES, training.shape[1]), dim=1).indices
 
     def grow(features: np.ndarray, labels: np.ndarray, new: np.ndarray) -> np.ndarray:

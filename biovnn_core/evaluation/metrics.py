@@ -72,10 +72,8 @@ def gene_auprc(predicted: np.ndarray, labels: np.ndarray) -> np.ndarray:
         )
         return (positive * found / above).sum(axis=0) / np.where(positive.any(axis=0), positive.sum(axis=0), np.nan)
 
-    parts = 1 + labels.size // CELLS_AT_ONCE
-    return np.concatenate(
-        [*map(of_targets, *(np.array_split(table, parts, axis=1) for table in (predicted, labels)), strict=True)]
-    )
+    parts = np.array_split(np.arange(labels.shape[1]), 1 + labels.size // CELLS_AT_ONCE)
+    return np.concatenate([of_targets(predicted[:, some], labels[:, some]) for some in parts])
 
 
 def interval(value: np.ndarray, variance: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,7 +93,7 @@ def pooled(predicted: np.ndarray, labels: np.ndarray) -> tuple[dict[str, float],
     calibration, brier = _calibration(predicted, labels), float(np.square(predicted - labels).mean(dtype=float))
     fallout, recall, precision = _rates(predicted, labels)
     scores = {
-        "pooled_auroc": float(np.trapezoid(recall, fallout)),
+        "pooled_auroc": float((steps := np.diff(fallout)) @ recall[1:] + steps @ recall[:-1]) / 2,
         "pooled_auprc": float(np.diff(recall) @ precision),
         "brier": brier,
     }
@@ -112,9 +110,10 @@ def _rates(predicted: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nd
     """The false and the true positive rate from 0, and the precision, as the cut falls."""
     # Sorting each class apart is ten times quicker than scikit-learn's sorting of positions.
     classes, cuts = (np.sort(-predicted[labels == label]) for label in (0, 1)), np.unique(-predicted)
+    cuts = np.insert(cuts, 0, -np.inf)
     false, true = (np.searchsorted(scores, cuts, "right") for scores in classes)
     with np.errstate(invalid="ignore"):
-        return np.r_[0, false / false[-1]], np.r_[0, true / true[-1]], true / (true + false)
+        return false / false[-1], true / true[-1], (true / (true + false))[1:]
 
 
 def _calibration(predicted: np.ndarray, labels: np.ndarray) -> pd.DataFrame:

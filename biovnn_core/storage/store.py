@@ -146,9 +146,8 @@ def write_files(model: Model, folder: Path) -> None:
     from biovnn_core.storage import model_files
 
     model_files.write(model, folder)
-    manifest = model.manifest.model_copy(
-        update={"checksums": {path.name: seal(path) for path in sorted(folder.iterdir())}}
-    )
+    checksums = {path.name: seal(path) for path in sorted(folder.iterdir())}
+    manifest = model.manifest.model_copy(update={"checksums": checksums})
     write_file(folder / "manifest.json", manifest.model_dump_json(indent=1).encode())
 
 

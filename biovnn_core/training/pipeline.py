@@ -68,9 +68,10 @@ def train(
     outcome = dataset.outcome
 
     belongs = pd.get_dummies(split_by["lineage"]).reindex(columns=blueprint.lineages)
+    screens = _tensor(cohort.dependency.graded)
+    graded = screens if outcome.values.columns.equals(cohort.dependency.values.columns) else _tensor(outcome.graded)
     screened = Screened(
-        inputs[: len(folds)],
-        *map(_tensor, [outcome.calls, outcome.graded, cohort.dependency.graded, belongs, replicates]),
+        inputs[: len(folds)], _tensor(outcome.calls), graded, screens, _tensor(belongs), _tensor(replicates)
     )
     blocks = [
         Block(targets, screens, bool(outcome.scales["falls"].iloc[targets.start]))
@@ -84,7 +85,7 @@ def train(
     fitted = on_device(
         device, Fitter(blueprint, settings, screened, blocks, split_by, folds, checkpoints, progress).fit_all, progress
     )
-    del screened
+    del screened, screens, graded
     blueprint, networks, kept = _without_unused(blueprint, [fit.network for fit in fitted], inputs[: len(folds)])
     preprocessing = replace(preprocessing, features=blueprint.features, reference=preprocessing.reference[:, kept])
     inputs = inputs if kept.all() else inputs[:, kept]

@@ -16,7 +16,8 @@ CHUNK = 2048
 def choose_panel(screens: Tensor) -> Tensor:
     """The most variable columns of lines × all screened genes."""
     size = torch.cat([centre(some).norm(dim=0) for some in screens.split(CHUNK, dim=1)])
-    return screens[:, size.topk(min(PANEL_GENES, max(int((size > 0).sum()), 1))).indices]
+    best = size.topk(min(PANEL_GENES, max(int((size > 0).sum()), 1))).indices
+    return screens if len(best) == len(size) else screens[:, best]
 
 
 def borrow(labels: Tensor, panel: Tensor) -> tuple[Tensor, Tensor]:

@@ -27,7 +27,7 @@ LEAST_DEVIATION = 0.05
 MOST_INFLATION = 1.3
 # One column dominates a set with this share of its log odds. Below these log odds, a set is of no interest.
 DOMINANT, HOPELESS = 2 / 3, -5.0
-COLUMNS_AT_ONCE, ROWS_IN_RUN = 1024, 16
+COLUMNS_AT_ONCE, ROWS_IN_RUN = 512, 16
 
 
 class Weighing(NamedTuple):
@@ -185,7 +185,7 @@ class Evidence:
         """Columns × targets."""
         if self.directions.dtype == direction.dtype:
             return self.directions @ direction.T
-        return torch.cat([some.float() @ direction.T for some in self.directions.split(COLUMNS_AT_ONCE // 2)])
+        return torch.cat([some.float() @ direction.T for some in self.directions.split(COLUMNS_AT_ONCE)])
 
     def _signal(self, columns: Tensor) -> Tensor:
         """``v S`` under each prior variance, which is a new first axis."""

@@ -30,6 +30,7 @@ FEWEST_IN_LINEAGE = 5
 # With fewer training lines in a class there is nothing to learn from, and a target keeps its base rate.
 FEWEST_TO_FIT = 3
 TARGETS_AT_ONCE = LINES_AT_ONCE = 512
+LABELS_AT_ONCE = 2**21
 # Gene and pathway drivers, weak effects, and lineages. The parts after these are kept by line.
 SPARSE_PARTS = 3
 
@@ -200,5 +201,6 @@ def _search(
         )
         return causes._replace(target=some[causes.target]), weights._replace(target=some[weights.target])
 
-    found = [run(some) for some in torch.arange(labels.shape[1], device=labels.device).split(TARGETS_AT_ONCE)]
+    at_once = min(TARGETS_AT_ONCE, max(LABELS_AT_ONCE // len(labels), 1))
+    found = [run(some) for some in torch.arange(labels.shape[1], device=labels.device).split(at_once)]
     return join([causes for causes, _ in found]), join([weights for _, weights in found])

@@ -73,7 +73,9 @@ def test_banned_imports(folders, banned):
     ("module", "slow"),
     [
         ("cli", "torch pandas numpy pydantic"),
-        ("storage.model_files", "sklearn scipy.stats plotly"),
+        ("storage.model_files", "sklearn scipy.special scipy.sparse plotly"),
+        ("architectures.additive.network", "scipy.special scipy.sparse"),
+        ("views.genes", "sklearn scipy.special scipy.sparse"),
         ("explain.neighbours", "sklearn scipy.stats plotly"),
     ],
 )

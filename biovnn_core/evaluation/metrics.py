@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from biovnn_core.numerics.statistics import ranks
 
@@ -82,7 +82,10 @@ def interval(value: np.ndarray, variance: np.ndarray, count: np.ndarray) -> tupl
     margin = 0.5 / (count + 1)
     centre = np.clip(value, margin / 2, 1 - margin / 2)
     reach = Z_95 * np.sqrt(np.maximum(variance, margin**2 / 4)) / (centre * (1 - centre))
-    low, high = special.expit(special.logit(centre) - reach), special.expit(special.logit(centre) + reach)
+    low, high = (
+        scipy.special.expit(scipy.special.logit(centre) - reach),
+        scipy.special.expit(scipy.special.logit(centre) + reach),
+    )
     return np.minimum(low, value), np.maximum(high, value)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.explain.cache import cached
@@ -102,5 +102,5 @@ def residuals(model: Model) -> Residuals:
 def _skewed_p(z: np.ndarray, skew: np.ndarray) -> np.ndarray:
     """Two-sided p-values: the Poisson distribution's tail on the long side, and never less than the normal one's."""
     mean = 1 / np.square(skew).clip(min=1e-4)
-    long_tail = np.where(z * skew > 0, special.gammainc(mean + np.abs(z) * np.sqrt(mean), mean), 0)
-    return (2 * np.maximum(long_tail, special.ndtr(-np.abs(z)))).clip(max=1)
+    long_tail = np.where(z * skew > 0, scipy.special.gammainc(mean + np.abs(z) * np.sqrt(mean), mean), 0)
+    return (2 * np.maximum(long_tail, scipy.special.ndtr(-np.abs(z)))).clip(max=1)

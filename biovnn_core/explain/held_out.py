@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 import torch
-from scipy import sparse
 from torch import Tensor
 
 from biovnn_core.architectures.base import Contributions, Network
@@ -62,10 +62,10 @@ class HeldOut:
         weights, levels = self.contributions
         return (weights * (levels @ torch.from_numpy(padded))).numpy()
 
-    def sums(self, sets: sparse.csr_array) -> np.ndarray:
+    def sums(self, sets: scipy.sparse.csr_array) -> np.ndarray:
         """Lines × sets: the summed contribution of the features that each row marks, among the first ones."""
         weights, levels = (each.numpy()[: sets.shape[1]] for each in self.contributions)
-        weighted = sparse.csr_array((sets.data * weights[sets.indices], sets.indices, sets.indptr), sets.shape)
+        weighted = scipy.sparse.csr_array((sets.data * weights[sets.indices], sets.indices, sets.indptr), sets.shape)
         return (weighted @ levels).T[self.labelled]
 
     def sizes(self) -> np.ndarray:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from biovnn_core.common.errors import InputError
 from biovnn_core.common.threads import CORES, share_out
@@ -78,7 +78,7 @@ def _compare(values: np.ndarray, dependent: np.ndarray, groups: np.ndarray, repl
         if len(set(dependent[groups == group])) == 2:
             sums += _sums(values.T[:, groups == group].T, dependent[groups == group], is_yes_or_no.all())
     won, pairs, statistic, variance, shift, weight, hits, expected, hit_variance = sums
-    p = 2 * special.ndtr(-np.abs(z_scores(statistic, variance * replication)))
+    p = 2 * scipy.special.ndtr(-np.abs(z_scores(statistic, variance * replication)))
     # A few carriers among a few dependent lines are far from normal, and would pass by chance.
     counted = is_yes_or_no & (hit_variance > 0)
     p[counted] = _count_p(*(each[counted] / replication for each in (hits, expected, hit_variance)))
@@ -131,5 +131,5 @@ def _count_p(hits: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.nda
     """Twice the smaller tail of the binomial distribution with this mean and variance."""
     chance = (1 - variance / mean).clip(1e-6, 1 - 1e-6)
     misses = (mean / chance - hits).clip(min=1e-9)
-    above = special.betainc(hits.clip(min=1e-9), misses + 1, chance)
-    return (2 * np.minimum(above, special.betainc(misses, hits + 1, 1 - chance))).clip(max=1)
+    above = scipy.special.betainc(hits.clip(min=1e-9), misses + 1, chance)
+    return (2 * np.minimum(above, scipy.special.betainc(misses, hits + 1, 1 - chance))).clip(max=1)

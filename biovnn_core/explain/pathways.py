@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from biovnn_core.architectures.base import OUTSIDE
 from biovnn_core.explain.cache import cached
@@ -11,7 +11,7 @@ from biovnn_core.reference.membership import membership
 
 
 @cached
-def members(model: Model) -> sparse.csr_array:
+def members(model: Model) -> scipy.sparse.csr_array:
     """Pathways × features: 1 where a pathway or one of its descendants holds a feature's gene."""
     return membership(list(model.hierarchy.genes.values()), model.blueprint.genes)
 

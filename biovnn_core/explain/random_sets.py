@@ -7,7 +7,7 @@ one pathway. Here a set's score is the sum of its genes' contributions, and its 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from biovnn_core.explain.cache import cached
 from biovnn_core.explain.held_out import HeldOut, held_out
@@ -68,7 +68,7 @@ def among_random_sets(model: Model, gene: str, pathway: str) -> Standing | None:
 def _compare(folds: list[HeldOut], sets: np.ndarray) -> Comparison:
     """The first row of features against the other rows."""
     starts, shape = np.arange(len(sets) + 1) * sets.shape[1], (len(sets), folds[0].inputs.shape[1])
-    holds = sparse.csr_array((np.ones(sets.size, np.float32), sets.ravel(), starts), shape)
+    holds = scipy.sparse.csr_array((np.ones(sets.size, np.float32), sets.ravel(), starts), shape)
     won = np.sum([rank_sum(ranks(fold.sums(holds)), fold.dependent)[0] for fold in folds], axis=0)
     auroc = 0.5 + won / sum(fold.dependent.sum() * (~fold.dependent).sum() for fold in folds)
     return Comparison(float(auroc[0]), float(np.median(auroc[1:])), int((auroc[0] > auroc[1:]).sum()))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy  # Its stats are imported on first use.
+import scipy
 
 from biovnn_core.explain.states import Axis
 from biovnn_core.explain.terms import Terms

@@ -10,7 +10,7 @@ measurements vary most in the same lineages, and the test allows for that.
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from biovnn_core.data.drug_names import drug_stem
 from biovnn_core.data.read_reports import some
@@ -50,7 +50,7 @@ def following(dataset: Dataset) -> pd.DataFrame:
     general = general_sensitivity(scores)
     need = _left_over(graded.loc[both, genes].to_numpy(), lineages, general)
     response = pd.DataFrame(_left_over(scores, lineages, general))
-    normal = special.ndtri(response.rank() / (response.count() + 1)).to_numpy(np.float32)
+    normal = scipy.special.ndtri(response.rank() / (response.count() + 1)).to_numpy(np.float32)
 
     has_need, has_response = (np.isfinite(values).astype(np.float32) for values in (need, normal))
     need, normal = np.nan_to_num(need), np.nan_to_num(normal)
@@ -61,7 +61,7 @@ def following(dataset: Dataset) -> pd.DataFrame:
     freedom = lines - (lineages.T @ has_response > 0).sum(axis=0) - 3
     variances = lineages.T @ np.square(need) / (lineages.T @ has_need).clip(min=1)
     inflation = variances.T @ (lineages.T @ np.square(normal)) * lines / np.square(size).clip(min=1e-6)
-    p = special.ndtr(-np.arctanh(r) * np.sqrt(freedom.clip(min=0) / inflation.clip(min=1), dtype=float))
+    p = scipy.special.ndtr(-np.arctanh(r) * np.sqrt(freedom.clip(min=0) / inflation.clip(min=1), dtype=float))
     p[lines < FEWEST_LINES] = np.nan
     q = np.ones_like(p)
     # The few drugs that were made against a gene are a question of their own.

@@ -1,9 +1,8 @@
 """Rank tests and false discovery rates, many columns at a time."""
 
 import numpy as np
-import scipy  # Its stats are imported on first use.
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 # The paper's threshold, used for every discovery that an explanation claims.
 FDR = 0.1
@@ -57,7 +56,7 @@ def held_out_p(statistic: np.ndarray, variance: np.ndarray, *, folds: int) -> np
     Each fold's labels trained the other folds' networks, so every pair of folds enters the sum twice. Under the
     null that doubles its variance; treating the folds as independent gives p-values that are far too small.
     """
-    return special.ndtr(-z_scores(statistic, variance * min(folds, 2)))
+    return scipy.special.ndtr(-z_scores(statistic, variance * min(folds, 2)))
 
 
 def greater_p(values: np.ndarray, group: np.ndarray) -> float:
@@ -85,7 +84,7 @@ def fisher_p(hits: ArrayLike, size: ArrayLike, other_hits: ArrayLike, other_size
     seen, first, second, positives = tables[0], tables[1], tables[3], tables[0] + tables[2]
     most = (first + second).max()
     # Negative numbers index the end of this, where the infinities give impossible tables no chance.
-    log_factorial = np.r_[special.gammaln(np.arange(most + 1) + 1), np.full(most, np.inf)]
+    log_factorial = np.r_[scipy.special.gammaln(np.arange(most + 1) + 1), np.full(most, np.inf)]
 
     def log_ways(total: np.ndarray, chosen: np.ndarray | int) -> np.ndarray:
         return log_factorial[total] - log_factorial[chosen] - log_factorial[total - chosen]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
 from biovnn_core.architectures.additive.sparse import Causes, Weights, where
-from biovnn_core.architectures.additive.wiring import wire
+from biovnn_core.architectures.additive.wiring import Wiring, wire
 from biovnn_core.architectures.base import LINEAGE, PATHWAY, Blueprint, Cause, Contributions, Driver, Network, moments
 from biovnn_core.common.settings import Settings
 from biovnn_core.numerics.ridge import choose_anchors, rows_of
@@ -64,12 +64,9 @@ class AdditiveNetwork(Network):
 
     def __init__(self, blueprint: Blueprint, screened: Tensor) -> None:
         super().__init__(blueprint)
-        self.wiring = wire(blueprint)
         targets, features = len(blueprint.targets), len(blueprint.features)
         anchors = int(choose_anchors(screened).sum())
         self.register_buffer("screened", screened, persistent=False)
-        for name in ("unit_pathway", "link_pathway", "link_feature"):
-            self.register_buffer(name, getattr(self.wiring, name), persistent=False)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("relevance", torch.zeros(features))
         lines = anchors if features > blueprint.expressed else 0
@@ -89,6 +86,23 @@ class AdditiveNetwork(Network):
     @classmethod
     def build(cls, blueprint: Blueprint, settings: Settings, screened: Tensor) -> Network:
         return cls(blueprint, screened)
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        """Only explanations need it."""
+        return wire(self.blueprint)
+
+    @cached_property
+    def unit_pathway(self) -> Tensor:
+        return self.wiring.unit_pathway
+
+    @cached_property
+    def link_pathway(self) -> Tensor:
+        return self.wiring.link_pathway
+
+    @cached_property
+    def link_feature(self) -> Tensor:
+        return self.wiring.link_feature
 
     def set_drivers(self, causes: Causes, weights: Weights) -> None:
         """Keep what a search found."""

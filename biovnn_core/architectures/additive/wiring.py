@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 import torch
-from scipy import sparse
 from torch import Tensor
 
 from biovnn_core.architectures.base import Blueprint
 from biovnn_core.reference.hierarchy import ROOT, Hierarchy
 from biovnn_core.reference.membership import membership
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +35,11 @@ class Wiring:
     link_pathway: Tensor
     link_feature: Tensor
     unit_pathway: Tensor
-    unit_links: sparse.csr_array
+    unit_links: csr_array
 
-    def unit_weights(self, link_weights: Tensor, units: Tensor | None) -> sparse.csr_array:
+    def unit_weights(self, link_weights: Tensor, units: Tensor | None) -> csr_array:
         """Units × features: the weights with which some units, by default all, sum the activations."""
-        links = sparse.csr_array(
+        links = scipy.sparse.csr_array(
             (link_weights.numpy(), self.link_feature.numpy(), np.arange(len(link_weights) + 1))
         )  # Every feature has a link.
         return (self.unit_links if units is None else self.unit_links[units.numpy()]) @ links
@@ -50,30 +54,30 @@ def wire(blueprint: Blueprint) -> Wiring:
     """The wiring of a hierarchy. A child with several parents sends each an equal share of its sum."""
     hierarchy = blueprint.hierarchy
     link_pathway, link_feature = membership(list(hierarchy.direct_genes.values()), blueprint.genes).nonzero()
-    links = sparse.eye_array(len(link_pathway), format="csr", dtype=np.float32)
+    links = scipy.sparse.eye_array(len(link_pathway), format="csr", dtype=np.float32)
     edges = upward(hierarchy, 1.0)
     child, parent = edges.nonzero()
     sums = (ancestry(hierarchy, 1.0).T.tocsc()[:, link_pathway]).tocsr()
     unit_pathway = np.r_[link_pathway, parent, np.arange(len(hierarchy))]
     order = np.argsort(unit_pathway, kind="stable")
-    received = sparse.diags_array(edges[child, parent]) @ sums[child]
-    unit_links = sparse.vstack([links, received, sums], "csr", np.float32)[order]
+    received = scipy.sparse.diags_array(edges[child, parent]) @ sums[child]
+    unit_links = scipy.sparse.vstack([links, received, sums], "csr", np.float32)[order]
     pathways, features, units = (
         torch.tensor(array).long() for array in (link_pathway, link_feature, unit_pathway[order])
     )
     return Wiring(pathways, features, units, unit_links)
 
 
-def upward(hierarchy: Hierarchy, share: float) -> sparse.csr_array:
+def upward(hierarchy: Hierarchy, share: float) -> csr_array:
     """Children × parents: a share, divided equally among each child's parents."""
     parents = membership(list(hierarchy.parents.values()), hierarchy.ids)
-    return (sparse.diags_array(share / parents.sum(axis=1).clip(min=1)) @ parents).tocsr()
+    return (scipy.sparse.diags_array(share / parents.sum(axis=1).clip(min=1)) @ parents).tocsr()
 
 
-def ancestry(hierarchy: Hierarchy, share: float) -> sparse.csr_array:
+def ancestry(hierarchy: Hierarchy, share: float) -> csr_array:
     """Pathways × pathways: how much of one reaches itself and each ancestor, if each step passes on a share."""
     step = upward(hierarchy, share)
-    reached = total = sparse.eye_array(len(hierarchy), format="csr")
+    reached = total = scipy.sparse.eye_array(len(hierarchy), format="csr")
     for _ in range(hierarchy.level[ROOT]):
         reached = reached @ step
         total = total + reached

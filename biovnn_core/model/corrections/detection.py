@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from biovnn_core.data.ranks import evenly
 from biovnn_core.model.corrections.mixtures import KINDS, Mixer
@@ -117,7 +117,7 @@ def _logistic(design: np.ndarray, labels: np.ndarray) -> np.ndarray:
     penalty = np.r_[np.full(design.shape[1] - 1, PENALTY), 1e-3]
     weights = np.zeros(design.shape[1])
     for _ in range(NEWTON_STEPS):
-        fitted = expit(design @ weights)
+        fitted = scipy.special.expit(design @ weights)
         scaled = design * np.sqrt(fitted * (1 - fitted))[:, None]
         weights += np.linalg.solve(scaled.T @ scaled + np.diag(penalty), (labels - fitted) @ design - penalty * weights)
     return weights

@@ -11,7 +11,8 @@ from biovnn_core.model.model import Model
 def prepare_targets(model: Model) -> None:
     """Have the networks keep their activations, which every explanation starts from."""
     if model.has_drivers:
-        for fold in held_out(model, 0):
+        # A page that asks meanwhile starts from the first fold, so the two share the work.
+        for fold in reversed(held_out(model, 0)):
             fold.log_odds()
         model.final[0](model.inputs, 0)
     members(model)

@@ -274,22 +274,3 @@ def test_a_gpu_agrees_with_the_cpu(monkeypatch):
         return loss, moved.weights.grad, moved.running_variance, moved.link_weights(), *found
 
     assert_close(results("cuda"), results("cpu"), atol=1e-3, rtol=1e-3, check_device=False)
-
-
-@needs_cuda
-def test_replayed_steps_on_a_gpu_learn_what_plain_ones_do(monkeypatch):
-    network, expression = fitted(tangled())
-    # The larger batch comes after the smaller has been recorded.
-    batches = [some_pairs(network, expression, size) for size in (50, 50, 50, 51, 50, 51, 51, 50)]
-
-    def results():
-        moved, generator = deepcopy(network).to("cuda"), torch.Generator("cuda").manual_seed(0)
-        learn, losses = moved.learner(expression.to("cuda")), []
-        for number, batch in enumerate(batches):
-            losses.append(float(learn(Batch(*(column.to("cuda").roll(number) for column in batch)), generator)))
-            moved.weights.detach().sub_(moved.weights.grad, alpha=0.01)
-        return losses, moved.weights, moved.running_variance
-
-    from_recordings = results()
-    monkeypatch.setattr(paper, "replayed", lambda step: step)
-    assert_close(from_recordings, results())

@@ -11,7 +11,6 @@ from biovnn_core.architectures.paper.inference import Inference
 from biovnn_core.architectures.paper.learning import Backpropagation, Statistics
 from biovnn_core.architectures.paper.mask import expression_mask
 from biovnn_core.architectures.paper.pairs import Batch, Learner, PairNetwork, dropout_factors
-from biovnn_core.architectures.paper.replay import replayed
 from biovnn_core.architectures.paper.wiring import wire
 from biovnn_core.common.settings import Settings
 
@@ -72,15 +71,10 @@ class PaperNetwork(PairNetwork):
         """The function that learns from one batch of pairs of these lines."""
         backpropagate = Backpropagation(self.wiring, self.layout, self.standardise(expression), self.mask)
 
-        def step(dropout: Tensor, *pairs: Tensor) -> tuple[Tensor, ...]:
-            running = Statistics(self.running_mean, self.running_variance)
-            return backpropagate(self.weights, running, Batch(*pairs), dropout)
-
-        run = replayed(step) if expression.is_cuda else step
-
         def learn(batch: Batch, generator: torch.Generator) -> Tensor:
             dropout = dropout_factors((self.layout.slot_count, len(batch.lines)), generator, self.mask.device)
-            loss, self.weights.grad = run(dropout, *batch)
+            running = Statistics(self.running_mean, self.running_variance)
+            loss, self.weights.grad = backpropagate(self.weights, running, batch, dropout)
             return loss
 
         return learn

@@ -17,7 +17,7 @@ TARGETS_AT_ONCE = 512
 # With fewer lines at once, the matrix products are too thin to be quick.
 LEAST_LINES = 32
 # How many numbers the table of the cases' terms may hold.
-CPU_TABLE_SIZE = 2**26
+CPU_TABLE_SIZE = 2**25
 GPU_TABLE_SIZE = 2**28
 # Where a pre-activation's squared change is below this, its secant is mostly rounding error.
 TANGENT_WEIGHT = 1e-7

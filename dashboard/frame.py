@@ -24,3 +24,4 @@ with messages.explained():
     models.choose()
     page.run()
 address.publish()
+warming.go_on()

@@ -84,7 +84,7 @@ def named(name: str) -> Model:
 def _load(name: str, identity: str, checksums: tuple[int, ...]) -> Model:
     use_one_thread()
     model = store.load(name)
-    warming.analyses(model)
+    warming.later(model)
     return model
 
 

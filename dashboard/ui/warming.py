@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from threading import Thread, Timer
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from biovnn_core.common.errors import InputError
@@ -14,9 +15,9 @@ from biovnn_core.common.errors import InputError
 if TYPE_CHECKING:
     from biovnn_core.model.model import Model
 
-# The page that asked for the model goes first.
-FIRST_PAGE_SECONDS, PAUSE_SECONDS = 0.5, 1
+PAUSE_SECONDS = 1
 LATER_MODULES = ("scipy.stats", "biovnn_core.views.reports", "scipy.cluster.hierarchy", "pyvis.network")
+_waiting: SimpleQueue[Model] = SimpleQueue()
 
 
 @cache
@@ -35,7 +36,19 @@ def core() -> Thread:
     return _started(work)
 
 
-def analyses(model: Model) -> None:
+def later(model: Model) -> None:
+    """Have a model prepared once the page that asked for it is done."""
+    _waiting.put(model)
+
+
+def go_on() -> None:
+    """Start on the models that wait."""
+    with suppress(Empty):
+        while True:
+            _prepare(_waiting.get_nowait())
+
+
+def _prepare(model: Model) -> None:
     """Import the rest, and prepare what all of a model's targets share."""
 
     def work() -> None:
@@ -47,8 +60,8 @@ def analyses(model: Model) -> None:
             time.sleep(PAUSE_SECONDS)
             preparation.prepare_the_rest(model)
 
-    _started(work, FIRST_PAGE_SECONDS)
-    _started(lambda: _import(*LATER_MODULES), FIRST_PAGE_SECONDS)
+    _started(work)
+    _started(lambda: _import(*LATER_MODULES))
 
 
 def _import(*modules: str) -> None:
@@ -56,8 +69,7 @@ def _import(*modules: str) -> None:
         import_module(module)
 
 
-def _started(work: Callable[[], None], after: float = 0) -> Thread:
-    thread = Timer(after, work)
-    thread.daemon = True
+def _started(work: Callable[[], None]) -> Thread:
+    thread = Thread(target=work, daemon=True)
     thread.start()
     return thread

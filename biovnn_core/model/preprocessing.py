@@ -91,7 +91,8 @@ class Preprocessing:
                 values[row, genes] = corrected if self.ranks else np.interp(corrected, *self._quantiles)
             return finding
 
-        findings = list(share_out(correct, range(len(values)), CORES if len(values) > FEW_SAMPLES else 1))
+        # The first goes alone, so that whatever it has to fit for all of them can use every core.
+        findings = [correct(0), *share_out(correct, range(1, len(values)), CORES if len(values) > FEW_SAMPLES else 1)]
         found = pd.DataFrame(findings, names, Finding._fields)
         return Samples(measurements, read.annotations, inputs, coverage, read.reports, found, overrule)
 

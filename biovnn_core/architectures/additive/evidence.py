@@ -18,6 +18,7 @@ from torch import Tensor
 
 from biovnn_core.architectures.additive.sets import Sets, gain, mean_factor
 from biovnn_core.numerics import ridge
+from biovnn_core.numerics.scratch import Scratch
 
 # An effect's variance, as a multiple of the noise's.
 COLUMN_VARIANCES = (0.015, 0.06, 0.25, 1.0)
@@ -94,6 +95,7 @@ class Evidence:
             length = whitened.norm(dim=0).clamp(min=1e-6)
             self.directions[some] = whitened.div_(length).T
             self.information[some] = (length / self.deviation[some]).square()
+        self._for_cosines, self._for_squares = Scratch(), Scratch()
         self.sets = Sets(members, self.directions, self.information)
 
     def weigh(
@@ -106,7 +108,7 @@ class Evidence:
         # S is that of all lines, so a target with gaps has its cosines scaled up to match, and its weights too.
         direction = whitened * (self._gap_factor(lines) / total.sqrt())[:, None]
         all_cosines = self._cosines(direction)
-        squares = all_cosines.square()
+        squares = torch.square(all_cosines, out=self._for_squares.table(*all_cosines.shape, like=direction))
 
         # Where the background falls short, every column scores above chance, and a set must beat that too.
         inflation = (squares.mean(0) * lines).clamp(1, MOST_INFLATION)
@@ -183,9 +185,11 @@ class Evidence:
 
     def _cosines(self, direction: Tensor) -> Tensor:
         """Columns × targets."""
-        if self.directions.dtype == direction.dtype:
-            return self.directions @ direction.T
-        return torch.cat([some.float() @ direction.T for some in self.directions.split(COLUMNS_AT_ONCE)])
+        cosines = self._for_cosines.table(len(self.directions), len(direction), like=direction)
+        step = len(cosines) if self.directions.dtype == direction.dtype else COLUMNS_AT_ONCE
+        for some, out in zip(self.directions.split(step), cosines.split(step), strict=True):
+            torch.mm(some.float(), direction.T, out=out)
+        return cosines
 
     def _signal(self, columns: Tensor) -> Tensor:
         """``v S`` under each prior variance, which is a new first axis."""

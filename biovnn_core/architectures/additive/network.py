@@ -93,15 +93,15 @@ class AdditiveNetwork(Network):
         return wire(self.blueprint)
 
     @cached_property
-    def unit_pathway(self) -> Tensor:
+    def unit_pathway(self) -> Tensor:  # type: ignore[override]
         return self.wiring.unit_pathway
 
     @cached_property
-    def link_pathway(self) -> Tensor:
+    def link_pathway(self) -> Tensor:  # type: ignore[override]
         return self.wiring.link_pathway
 
     @cached_property
-    def link_feature(self) -> Tensor:
+    def link_feature(self) -> Tensor:  # type: ignore[override]
         return self.wiring.link_feature
 
     def set_drivers(self, causes: Causes, weights: Weights) -> None:

@@ -1,7 +1,7 @@
 """The candidate causes, and where to look first for a target's, before any label is seen."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby
 
@@ -15,6 +15,7 @@ from biovnn_core.architectures.additive.sets import WIDTHS
 from biovnn_core.architectures.additive.wiring import ancestry
 from biovnn_core.architectures.base import OUTSIDE, Blueprint
 from biovnn_core.data.features import COPY_NUMBER, EXPRESSION, MUTATION, TRAIT
+from biovnn_core.numerics.scratch import Scratch
 from biovnn_core.reference.hierarchy import ROOT
 from biovnn_core.reference.membership import membership
 
@@ -56,18 +57,19 @@ class Priors:
     members: Tensor
     common: np.ndarray
     particular: sparse.csr_array
+    _scratch: Scratch = field(default_factory=Scratch, init=False)
 
     def of(self, targets: np.ndarray) -> Priors:
         """The same for some targets."""
         return replace(self, particular=self.particular[targets])
 
     def log_odds(self, targets: Tensor) -> Tensor:
-        """Candidates × some targets, on their device."""
+        """Candidates × some targets, on their device. It holds until the next call."""
         added = self.particular[targets.cpu().numpy()].tocoo()
         common, rows, columns, odds = (
             torch.as_tensor(array, device=targets.device) for array in (self.common, added.col, added.row, added.data)
         )
-        log_odds = common.log()[:, None].repeat(1, len(targets))
+        log_odds = self._scratch.table(len(common), len(targets), like=common).copy_(common.log()[:, None])
         return log_odds.index_put_((rows, columns), (common[rows] + odds).log())
 
 

@@ -1,7 +1,7 @@
 """Check each sample, and correct what is found. A cell line in the training unit comes out untouched."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -69,11 +69,15 @@ class Corrector:
     def __init__(self, genes: list[str], training: np.ndarray) -> None:
         self._lines = lines = TrainingLines(genes, training)
         self._length, self._detector, self._distance = LengthBias(lines), Detector(lines), Distance(lines)
+        self._purifier: Purifier | None = None
+        self._fitting = Lock()
 
-    @cached_property
+    @property
     def purifier(self) -> Purifier:
         """Fitted only once there is tissue to purify."""
-        return Purifier(self._lines)
+        with self._fitting:
+            self._purifier = self._purifier or Purifier(self._lines)
+        return self._purifier
 
     def correct(self, sample: np.ndarray, overrule: Overrule) -> tuple[np.ndarray, Finding]:
         """One sample's percentiles as those of its cancer cells in the training unit, and what was found."""

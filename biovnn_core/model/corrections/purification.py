@@ -14,6 +14,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from biovnn_core.common.threads import CORES, share_out
 from biovnn_core.data.ranks import percentiles, to_levels
 from biovnn_core.model.corrections.mixtures import KINDS, Mixer
 from biovnn_core.model.corrections.training_lines import TrainingLines, factors
@@ -26,6 +27,8 @@ INFILTRATE_DEVIATION, CONFIDENCE = 3.0, 0.9
 STAND_INS, CEILING_FACTOR, CEILING_TPM = 40, 1.0, 1.0
 MOST_DILUTION = 3.0
 RAISED_ACTIVATION = 0.3
+# So many fit in the processor's cache.
+ROWS_AT_ONCE = 4
 
 
 class Purifier:
@@ -41,7 +44,14 @@ class Purifier:
         self._lines = lines
         mixer = Mixer(lines, slice(None))
         hosts, _, mixtures = mixer.tumours(MIXTURES, *SHARES)
-        pure, mixed = lines.activate(lines.levels[hosts]), lines.activate(to_levels(percentiles(mixtures)))
+        pure, mixed = np.empty((2, *mixtures.shape), np.float32)
+
+        def activate(start: int) -> None:
+            some = slice(start, start + ROWS_AT_ONCE)
+            pure[some] = lines.activate(lines.levels[hosts[some]])
+            mixed[some] = lines.activate(to_levels(percentiles(mixtures[some])))
+
+        list(share_out(activate, range(0, MIXTURES, ROWS_AT_ONCE), CORES))
         self._pure_mean, self._mixed_mean = pure.mean(axis=0), mixed.mean(axis=0)
         pure -= self._pure_mean
         mixed -= self._mixed_mean

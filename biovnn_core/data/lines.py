@@ -95,8 +95,8 @@ def _id_column(columns: list[tuple[str, pd.Series]]) -> int:
     """The one headed as an id, or else the first, unless that counts rows, measures or has repeats."""
     title, cells = columns[0]
     is_number = cells.str.fullmatch(_NUMBER).all() and (not title or not cells.str.isdecimal().all())
-    wanted = _IDS if cells.is_unique and not is_number else [*_IDS, *_COLUMNS["name"], "line"]
-    return next((place for place, (title, _) in enumerate(columns) if plain(title) in wanted), 0)
+    kinds = [_IDS] if cells.is_unique and not is_number else [_IDS, [*_COLUMNS["name"], "line"]]
+    return next((place for kind in kinds for place, (title, _) in enumerate(columns) if plain(title) in kind), 0)
 
 
 def find_line(text: str, lines: pd.DataFrame) -> str:

@@ -131,6 +131,10 @@ def test_the_names_need_not_come_first(text):
     assert read_lines(upload(text))["KRAS"].to_dict() == {"A549": "yes", "H23": "yes"}
 
 
+def test_an_id_outranks_a_name_that_stands_before_it():
+    assert list(read_lines(upload("dose,name,id\n1.5,A549,ACH-1\n2,H23,ACH-2\n")).index) == ["ACH-1", "ACH-2"]
+
+
 def test_text_that_looks_the_same_is_the_same():
     lines = read_lines(upload("id,KRAS\nMu\u0308ller,wild\xa0type\nb,wild type\n"))
     assert lines["KRAS"].tolist() == ["wild type"] * 2

@@ -12,6 +12,7 @@ from biovnn_core.architectures.paper.learning import Statistics
 from biovnn_core.architectures.paper.mish import mish, mish_backward_
 from biovnn_core.architectures.paper.pairs import NORM_EPSILON
 from biovnn_core.architectures.paper.wiring import Wiring
+from biovnn_core.numerics.scratch import Scratch
 
 TARGETS_AT_ONCE = 512
 # With fewer lines at once, the matrix products are too thin to be quick.
@@ -77,15 +78,13 @@ class Inference:
     def logits(self, scores: Tensor) -> Tensor:
         """The root's logit, lines × targets."""
         table_size = CPU_TABLE_SIZE if scores.device.type == "cpu" else GPU_TABLE_SIZE
-        logits, memory = scores.new_empty(len(scores), len(self.mask)), scores.new_empty(0)
+        logits, scratch = scores.new_empty(len(scores), len(self.mask)), Scratch()
         for targets, cases, logit_rows in self._plan(table_size // max(1, min(len(scores), LEAST_LINES))):
             rows = cases[-1].rows.stop
             step = max(1, table_size // max(rows, self.layout.first_slot))
             for start in range(0, len(scores), step):
                 lines = scores[start : start + step]
-                if len(memory) < rows * len(lines):
-                    memory = scores.new_empty(rows * len(lines))
-                table = memory[: rows * len(lines)].view(rows, len(lines))
+                table = scratch.table(rows, len(lines), like=scores)
                 self._fill(table, cases, lines)
                 logits[start : start + step, targets] = table[logit_rows].T
         return logits.add_(self.bias[-1])

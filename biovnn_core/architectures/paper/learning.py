@@ -13,6 +13,7 @@ from biovnn_core.architectures.paper.blocks import Layout, with_zero
 from biovnn_core.architectures.paper.mish import mish, mish_backward_
 from biovnn_core.architectures.paper.pairs import AUXILIARY_WEIGHT, NORM_EPSILON, NORM_MOMENTUM, Batch
 from biovnn_core.architectures.paper.wiring import Wiring
+from biovnn_core.numerics.scratch import Scratch
 
 
 class Statistics(NamedTuple):
@@ -42,7 +43,7 @@ class Backpropagation:
             max(len(block.sources), len(block.readers), block.slots.stop - block.slots.start) for block in layout.blocks
         )
         self.rows = [layout.first_slot + layout.slot_count, layout.slot_count + len(layout.head_pathway), *[widest] * 4]
-        self.memory = scores.new_empty(0)
+        self.memory = Scratch()
 
     def __call__(self, parameters: Tensor, running: Statistics, batch: Batch, dropout: Tensor) -> tuple[Tensor, Tensor]:
         """Move the running statistics, and return the root's loss and the gradient of all heads' losses.
@@ -50,10 +51,8 @@ class Backpropagation:
         ``dropout`` holds the factor for each slot and pair.
         """
         layout, pairs = self.layout, len(batch.lines)
-        size = sum(self.rows) * pairs
-        if len(self.memory) < size:
-            self.memory = self.scores.new_empty(size)
-        self.values, self.errors, *self.scratch = self.memory[:size].view(-1, pairs).split(self.rows)
+        table = self.memory.table(sum(self.rows), pairs, like=self.scores)
+        self.values, self.errors, *self.scratch = table.split(self.rows)
         weights = with_zero(parameters)
         parts = self.wiring.split(weights[:-1])
 

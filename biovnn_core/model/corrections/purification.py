@@ -44,14 +44,9 @@ class Purifier:
         self._lines = lines
         mixer = Mixer(lines, slice(None))
         hosts, _, mixtures = mixer.tumours(MIXTURES, *SHARES)
-        pure, mixed = np.empty((2, *mixtures.shape), np.float32)
-
-        def activate(start: int) -> None:
-            some = slice(start, start + ROWS_AT_ONCE)
-            pure[some] = lines.activate(lines.levels[hosts[some]])
-            mixed[some] = lines.activate(to_levels(percentiles(mixtures[some])))
-
-        list(share_out(activate, range(0, MIXTURES, ROWS_AT_ONCE), CORES))
+        parts = np.array_split(mixtures, MIXTURES // ROWS_AT_ONCE)
+        mixed = np.vstack([*share_out(lambda some: lines.activate(to_levels(percentiles(some))), parts, CORES)])
+        pure = lines.activate(lines.levels)[hosts]
         self._pure_mean, self._mixed_mean = pure.mean(axis=0), mixed.mean(axis=0)
         pure -= self._pure_mean
         mixed -= self._mixed_mean

@@ -23,7 +23,7 @@ MEASURES = [
     *("readcount", "count", "counts", "reads", "expression", "value"),
 ]
 # A gene where the genes are columns, and their GC content where they are rows.
-GC = "gc"
+GC = "GC"
 STRANDS = ["unstranded", "first strand", "second strand"]
 SAMPLE_TITLES = ["modelid", "depmapid", "sampleid", "sample", "samplename", "cellline", "line", "id", "name"]
 CHROMOSOME = re.compile(r"(gene)?(chr|chrom|chromosome(scaffold)?|seq|contig)(names?)?|(gene)?strand")
@@ -45,8 +45,9 @@ def plain(header: str) -> str:
 
 def is_descriptive(title: str) -> bool:
     """Whether a column with this title describes its rows, though it may hold numbers."""
-    if (name := plain(title)) == GC:
+    if title.upper() == GC:
         return False
+    name = plain(title)
     return bool(_DESCRIPTIVE.fullmatch(name) or CHROMOSOME.fullmatch(name) or _DESCRIPTIVE_END.search(title))
 
 

@@ -100,7 +100,7 @@ def _value_columns(grid: Grid) -> list[int]:
     places = [
         place
         for place, title in enumerate(titles)
-        if title != GC
+        if grid.columns[place].upper() != GC
         and not (tests and (_TEST.fullmatch(title) or _BESIDE_TEST.fullmatch(title) or grid.columns[place] in limma))
         and not (re.search(r"start|end|stop|pos", title) and np.median(grid.numbers[:, place]) > _LEAST_POSITION)
     ]

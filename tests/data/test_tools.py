@@ -122,6 +122,7 @@ SEVERAL = {
     "BioMart": "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene % GC content,a,b,c\n"
     + rows("{id},{chr},{place},40.5,{a},{b},{c}"),
     "GC content": "gene,length,GC,a,b,c\n" + rows("{gene},9,0.4,{a},{b},{c}"),
+    "GC in percent": "gene,% GC,a,b,c\n" + rows("{gene},41%,{a},{b},{c}"),
     "GRanges": ",seqnames,start,end,width,strand,a,b,c\n" + rows("{gene},{chr},1,9,9,+,{a},{b},{c}"),
     "BED": "#chr,start,end,gene_id,a,b,c\n" + rows("{chr},1,9,{id},{a},{b},{c}"),
     "featureCounts": '# Program:featureCounts v2; Command:"featureCounts" "-a"\n'
@@ -184,8 +185,9 @@ def test_samples_named_by_numbers_below_an_annotation():
     }
 
 
-def test_gc_among_genes_is_the_gene():
-    assert_same(read(CLEAN.assign(GC=2.0).to_csv()).values, CLEAN.assign(GC=2.0).astype("float32"))
+@pytest.mark.parametrize("title", ["GC", "gc"])
+def test_gc_among_genes_is_the_gene(title):
+    assert_same(read(CLEAN.assign(**{title: 2.0}).to_csv()).values, CLEAN.assign(GC=2.0).astype("float32"))
 
 
 def test_lengths_are_no_entrez_ids():
